@@ -1,0 +1,11 @@
+noinst_LTLIBRARIES += libbase.la
+libbase_la_SOURCES = \
+	base/array.c base/array.h \
+	base/bytes.c base/bytes.h \
+	base/clock.c base/clock.h \
+	base/list.h \
+	base/log.c base/log.h \
+	base/map.c base/map.h \
+	base/packet.c base/packet.h \
+	base/thread.c base/thread.h \
+	base/util.h

@@ -1,0 +1,48 @@
+#include "base/clock.h"
+
+#include <sched.h>
+#include <time.h>
+
+#include "base/util.h"
+
+/* Spinning this long covers a round trip and a short kernel. */
+#define SPIN_TIME (400 * MICROSECONDS)
+/* Sleeping for a fixed share of the time already spent idle bounds the relative cost of
+ * oversleeping; the cap bounds the absolute one and still leaves an idle process near 0% CPU. */
+#define SLEEP_SHARE 32
+#define LONGEST_SLEEP (4 * MILLISECONDS)
+
+uint64_t clock_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECONDS + now.tv_nsec;
+}
+
+void clock_sleep(uint64_t duration)
+{
+    struct timespec time = {(time_t)(duration / SECONDS), (long)(duration % SECONDS)};
+
+    nanosleep(&time, NULL);
+}
+
+uint64_t backoff_delay(struct backoff *backoff)
+{
+    uint64_t now = clock_now();
+
+    if (!backoff->idle_since)
+        backoff->idle_since = now;
+    uint64_t idle = now - backoff->idle_since;
+    return idle < SPIN_TIME ? 0 : MIN(idle / SLEEP_SHARE, LONGEST_SLEEP);
+}
+
+void backoff_pause(struct backoff *backoff)
+{
+    uint64_t delay = backoff_delay(backoff);
+
+    if (delay)
+        clock_sleep(delay);
+    else
+        sched_yield();
+}

@@ -1,0 +1,1 @@
+include intercept/source/Makefile.inc

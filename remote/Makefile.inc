@@ -1,0 +1,4 @@
+include remote/protocol/Makefile.inc
+include remote/transport/Makefile.inc
+include remote/executor/Makefile.inc
+include remote/worker/Makefile.inc
