@@ -7,5 +7,8 @@ libbase_la_SOURCES = \
 	base/log.c base/log.h \
 	base/map.c base/map.h \
 	base/packet.c base/packet.h \
+	base/paths.c base/paths.h \
 	base/thread.c base/thread.h \
 	base/util.h
+libbase_la_CPPFLAGS = $(AM_CPPFLAGS) -DCLSPAN_BINDIR='"$(bindir)"' -DCLSPAN_LIBDIR='"$(libdir)"' \
+	-DCLSPAN_PKGLIBEXECDIR='"$(pkglibexecdir)"' -DCLSPAN_PKGDATADIR='"$(pkgdatadir)"'
