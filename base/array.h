@@ -25,7 +25,7 @@
 #define ARRAY_SWAP_OUT(array, item) (*(item) = (array)->items[--(array)->count])
 
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__((array)->items) item = (array)->items;                                         \
+    for (__typeof__(&*(array)->items) item = (array)->items;                                       \
          item && item < (array)->items + (array)->count; item++)
 
 #define ARRAY_FINI(array)                                                                          \

@@ -7,16 +7,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/array.h"
-#include "base/bytes.h"
+#include "base/text.h"
+
+#define SETTINGS_WORKERS_MAX 256
 
 /* One word of CLSPAN_DEVICES: all devices of a type or, where `type` is 0, the one at `index`. */
 struct device_choice {
     cl_device_type type;
     unsigned index;
 };
-
-typedef ARRAY(char *) string_array;
 
 struct settings {
     string_array hosts; /* one worker on each, without repeats */
@@ -32,8 +31,30 @@ struct settings {
     bool plain;             /* turn the optimisations off, to check them against the plain path */
 };
 
-/* False, with one line in `error` that names the setting and the cause, if any is malformed. */
+/* False, with one line in `error` that names the setting and the cause, if any is malformed;
+ * `settings` is then empty. An empty variable counts as unset. Paths come back absolute. */
 bool settings_load(struct settings *settings, struct bytes *error);
 void settings_fini(struct settings *settings);
+
+/* Rewrites the variables so that a child loads the same settings from any working directory, even
+ * if the host file was a pipe. It changes the environment, so it is for the command alone. */
+bool settings_export(const struct settings *settings);
+
+/* The word by which CLSPAN_DEVICES chooses a device of this type. */
+const char *settings_device_type_name(cl_device_type type);
+
+struct setting {
+    const char *variable;
+    const char *option;   /* the long option, without dashes; NULL if there is none */
+    const char *argument; /* what the help calls the value; NULL for a switch */
+    const char *fixed;    /* the value that a switch's option stands for */
+    const char *help;
+    bool (*parse)(struct settings *settings, const char *value, struct bytes *reason);
+    char letter;        /* the short option, or 0 */
+    bool names_workers; /* at most one such setting may be set */
+};
+
+/* Ends with a row that has no variable. */
+extern const struct setting settings_table[];
 
 #endif
