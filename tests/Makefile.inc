@@ -1,7 +1,6 @@
 # Tests run against an installed tree, moved away from its prefix as a user might move it. Only
 # the two files that hold absolute paths are rewritten.
 STAGE = $(abs_top_builddir)/staged
-check_DATA = check-stage
 
 check-stage: all
 	$(AM_V_GEN)rm -rf '$(STAGE)' '$(STAGE).root'
@@ -14,9 +13,11 @@ check-stage: all
 clean-local:
 	rm -rf '$(STAGE)' '$(STAGE).root' '$(STAGE).log'
 
-# Naming the target through a variable adds to Automake's rule, which would else be replaced.
-CHECK_TARGET = check-am
-$(CHECK_TARGET): check-cmocka
+# Naming a target through a variable adds to Automake's rule, which would else be replaced.
+BUILDS_TESTS = check-am
+RUNS_TESTS = check-TESTS recheck
+$(BUILDS_TESTS): check-cmocka
+$(RUNS_TESTS): check-stage
 
 check-cmocka:
 if !HAVE_CMOCKA
