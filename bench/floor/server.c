@@ -5,9 +5,7 @@
 #include "bench/floor/floor.h"
 #include "bench/work.h"
 
-#ifndef SLOT_COUNT
-#define SLOT_COUNT 4
-#endif
+#define SLOT_COUNT 8
 #define RESTING_SLEEP (5 * MILLISECONDS)
 
 /* One chunk of pinned staging, which MPI and the device use in turn. */
