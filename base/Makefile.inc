@@ -4,6 +4,7 @@ libbase_la_SOURCES = \
 	base/bytes.c base/bytes.h \
 	base/clock.c base/clock.h \
 	base/hosts.c base/hosts.h \
+	base/hash.h \
 	base/list.h \
 	base/log.c base/log.h \
 	base/map.c base/map.h \
