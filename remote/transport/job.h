@@ -1,5 +1,6 @@
-/* The program's end of a private MPI job: two shared-memory rings to the gateway and a socket to
- * the supervisor. It needs libc alone, never aborts and raises no signal.
+/* The program's end of a private MPI job: two rings to the gateway, in memory that the supervisor
+ * shares. It needs libc alone, keeps no descriptor, never aborts and raises no signal but the
+ * SIGCHLD of a start.
  *
  * One lock of the caller's covers every call. */
 #ifndef CLSPAN_REMOTE_TRANSPORT_JOB_H
@@ -25,8 +26,8 @@ void job_end(struct job *job);
 /* In a forked child: lets go of the parent's job and leaves it running. */
 void job_disown(struct job *job);
 
-/* Whether the job is over, and why. It costs a system call and does not block. A fault also
- * rings the bell. */
+/* Whether the job is over, and why. It is cheap and does not block. A fault also rings the bell,
+ * unless the supervisor and the gateway are both gone, so ask at least once a second. */
 bool job_failed(struct job *job, struct job_fault *fault);
 
 /* Room for one frame of `size` bytes, aligned to 8, or NULL while the ring is full. */

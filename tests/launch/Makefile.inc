@@ -1,0 +1,7 @@
+check_PROGRAMS += tests/launch/echo tests/launch/program
+
+tests_launch_echo_SOURCES = tests/launch/echo.c tests/launch/echo.h
+tests_launch_echo_LDADD = libmesh.la libbase.la
+
+tests_launch_program_SOURCES = tests/launch/client.c tests/launch/client.h tests/launch/program.c
+tests_launch_program_LDADD = libjob.la libbase.la

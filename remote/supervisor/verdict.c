@@ -1,0 +1,239 @@
+#include "remote/supervisor/verdict.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* How long a surer report may trail a symptom of the same death. */
+#define GRACE (400 * MILLISECONDS)
+#define LAST_OUTPUT_MAX 240
+/* Older output is unlikely to explain a fault. */
+#define OUTPUT_LIFE (10 * SECONDS)
+
+struct witness {
+    bool started;
+    bool named; /* by the launcher */
+    char output[LAST_OUTPUT_MAX];
+    uint64_t output_time;
+};
+
+/* After these a launcher may wait for ever. The first is Hydra's, and the rest are ssh's or the
+ * remote shell's. */
+#define CANNOT_EXECUTE "*execvp error on file *"
+static const char *const fatal_lines[] = {
+    CANNOT_EXECUTE,
+    "ssh: connect to host *",
+    "ssh: Could not resolve hostname *",
+    "*Permission denied (*",
+    "Host key verification failed*",
+    "*hydra_pmi_proxy: *",
+    "*orted*: No such file or directory*",
+};
+
+/* Lines that never explain anything. */
+static const char *const idle_lines[] = {"Warning: Permanently added *",
+                                         "*Primary job  terminated*"};
+
+static bool matches(const char *const *patterns, size_t count, const char *line)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], line, 0) == 0)
+            return true;
+    return false;
+}
+
+bool verdict_init(struct verdict *verdict, const struct plan *plan)
+{
+    *verdict = (struct verdict){plan, .ranks = calloc(plan->terms.size, sizeof(struct witness))};
+    return verdict->ranks;
+}
+
+void verdict_suspect(struct verdict *verdict)
+{
+    if (!verdict->troubled_since)
+        verdict->troubled_since = clock_now();
+}
+
+bool verdict_due(const struct verdict *verdict)
+{
+    return verdict->surest.kind == REPORT_CAUSE ||
+           (verdict->troubled_since && clock_now() - verdict->troubled_since >= GRACE);
+}
+
+/* Adds what fits of a line, with runs of blanks as one. */
+static void add_words(char *text, size_t capacity, const char *line)
+{
+    size_t size = strlen(text);
+
+    for (bool gap = true; *line && size + 2 < capacity; line++) {
+        if (*line != ' ' && gap && size)
+            text[size++] = ' ';
+        gap = *line == ' ';
+        if (!gap)
+            text[size++] = *line;
+    }
+    text[size] = '\0';
+}
+
+static void hear_report(struct verdict *verdict, const struct report *report)
+{
+    struct witness *witness = &verdict->ranks[report->rank];
+
+    if (report->kind == REPORT_STARTED) {
+        verdict->started += !witness->started;
+        witness->started = true;
+    } else if (report->kind == REPORT_OUTPUT) {
+        if (clock_now() - witness->output_time > OUTPUT_LIFE ||
+            strlen(witness->output) + strlen(report->text) + 2 > LAST_OUTPUT_MAX)
+            witness->output[0] = '\0';
+        add_words(witness->output, LAST_OUTPUT_MAX, report->text);
+        witness->output_time = clock_now();
+    } else {
+        verdict_suspect(verdict);
+        /* The gateway runs no driver, so its crash is most likely MPI's over a worker's. */
+        if (report->kind > verdict->surest.kind ||
+            (report->kind == verdict->surest.kind && report->rank && !verdict->surest.rank))
+            verdict->surest = *report;
+    }
+}
+
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '-' || character == '_';
+}
+
+static bool names_host(const char *line, const char *host)
+{
+    const char *user_end = strchr(host, '@');
+    const char *name = user_end ? user_end + 1 : host;
+
+    for (const char *at = line; (at = strcasestr(at, name)); at++)
+        if ((at == line || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+            return true;
+    return false;
+}
+
+static void hear_launcher(struct verdict *verdict, const char *line)
+{
+    const struct plan *plan = verdict->plan;
+    bool starting = verdict->started < plan->terms.size;
+
+    if (!line[strspn(line, " -=*")] || matches(idle_lines, COUNT_OF(idle_lines), line) ||
+        verdict->said_fatal)
+        return;
+    if (starting && matches(fatal_lines, COUNT_OF(fatal_lines), line)) {
+        verdict->said[0] = '\0';
+        verdict->said_fatal = true;
+        verdict_suspect(verdict);
+    }
+    add_words(verdict->said, sizeof(verdict->said), line);
+    for (unsigned rank = 1; plan->hosts && rank < plan->terms.size; rank++)
+        verdict->ranks[rank].named = names_host(line, plan->hosts[rank - 1]) ||
+                                     (verdict->ranks[rank].named && !verdict->said_fatal);
+}
+
+void verdict_hear(void *user, char *line)
+{
+    struct verdict *verdict = user;
+    struct report report;
+
+    if (!report_parse(line, &report) || report.rank >= verdict->plan->terms.size) {
+        hear_launcher(verdict, line);
+        return;
+    }
+    hear_report(verdict, &report);
+    /* Login banners and the like have no bearing on what goes wrong from here on. */
+    if (report.kind == REPORT_STARTED && verdict->started == verdict->plan->terms.size) {
+        verdict->said[0] = '\0';
+        for (unsigned rank = 0; rank < verdict->started; rank++)
+            verdict->ranks[rank].named = false;
+    }
+}
+
+void verdict_blame(const struct plan *plan, struct job_fault *fault, unsigned rank,
+                   const char *format, ...)
+{
+    char here[HOST_NAME_MAX + 1] = "";
+    va_list arguments;
+    int length;
+
+    (void)gethostname(here, sizeof(here));
+    fault->rank = rank;
+    if (rank)
+        length = snprintf(fault->text, sizeof(fault->text), "worker %u (%.255s) ", rank,
+                          plan->hosts ? plan->hosts[rank - 1] : here);
+    else
+        length = snprintf(fault->text, sizeof(fault->text), "on this machine (%s), ", here);
+    va_start(arguments, format);
+    (void)vsnprintf(fault->text + length, sizeof(fault->text) - (size_t)length, format, arguments);
+    va_end(arguments);
+}
+
+/* Open MPI starts no rank until every node has answered, so silence alone may not single one out.
+ * Returns 0 if nothing points at a worker. */
+static unsigned find_suspect(const struct verdict *verdict, const struct launcher *launcher,
+                             bool timed_out)
+{
+    const struct plan *plan = verdict->plan;
+    bool starting = verdict->started < plan->terms.size;
+    unsigned silent = 0;
+
+    for (unsigned rank = 1; rank < plan->terms.size; rank++)
+        if (verdict->ranks[rank].named && !(starting && verdict->ranks[rank].started))
+            return rank;
+    for (unsigned rank = plan->terms.size - 1; rank > 0; rank--) {
+        if (verdict->ranks[rank].started)
+            continue;
+        if (timed_out && plan->hosts && launcher_is_calling(launcher, plan->hosts[rank - 1]))
+            return rank;
+        silent = rank;
+    }
+    /* A launcher that fails by itself, as over a bad option, has tried no node. */
+    return timed_out || verdict->started || verdict->said_fatal ? silent : 0;
+}
+
+static void give_reported(const struct verdict *verdict, struct job_fault *fault)
+{
+    const struct report *report = &verdict->surest;
+    const struct witness *witness = &verdict->ranks[report->rank];
+    bool spoke = witness->output[0] && clock_now() - witness->output_time < OUTPUT_LIFE;
+
+    verdict_blame(verdict->plan, fault, report->rank, "%s%s%s%s",
+                  report->rank ? "" : "the gateway ", report->text,
+                  spoke ? "; its last output: " : "", spoke ? witness->output : "");
+}
+
+void verdict_give(const struct verdict *verdict, const struct launcher *launcher, bool timed_out,
+                  struct job_fault *fault)
+{
+    const struct plan *plan = verdict->plan;
+    unsigned rank = find_suspect(verdict, launcher, timed_out);
+    const char *colon = verdict->said[0] ? ": " : "";
+    double seconds = (double)plan->terms.start_timeout / SECONDS;
+    char end[REPORT_TEXT_MAX] = "failed";
+
+    if (!launcher->process)
+        report_describe_end(launcher->status, end);
+
+    if (verdict->surest.kind >= REPORT_SYMPTOM)
+        give_reported(verdict, fault);
+    else if (rank && verdict->ranks[rank].started)
+        verdict_blame(plan, fault, rank, "was lost by the launcher: %s", verdict->said);
+    else if (rank && timed_out)
+        verdict_blame(plan, fault, rank, "did not answer within %g s%s%s", seconds, colon,
+                      verdict->said);
+    else if (rank && fnmatch(CANNOT_EXECUTE, verdict->said, 0) == 0)
+        verdict_blame(plan, fault, rank, "did not start: cannot run %s",
+                      strstr(verdict->said, "on file ") + strlen("on file "));
+    else if (rank)
+        verdict_blame(plan, fault, rank, "did not start%s%s", colon, verdict->said);
+    else if (timed_out)
+        verdict_blame(plan, fault, 0, "MPI did not connect the ranks within %g s%s%s", seconds,
+                      colon, verdict->said);
+    else
+        verdict_blame(plan, fault, 0, "the launcher %s %s%s%s", plan->launcher[0], end, colon,
+                      verdict->said);
+}
