@@ -152,7 +152,7 @@ bool strings_split(string_array *words, const char *line, struct bytes *error)
     const char *at = line;
     bool ok = true;
 
-    while (ok && *(at += strspn(at, TEXT_BLANKS))) {
+    while (ok && at && *(at += strspn(at, TEXT_BLANKS))) {
         bytes_clear(&word);
         at = read_word(at, &word);
         if (!at)

@@ -57,7 +57,7 @@ static bool apply_setting(const char *option, const char *value, bool *named_wor
             if (other->names_workers)
                 unsetenv(other->variable);
     }
-    if (setenv(setting->variable, setting->argument ? value : setting->fixed, 1) == 0)
+    if (setenv(setting->variable, value ? value : setting->fixed, 1) == 0)
         return true;
     log_message("cannot set %s: %s", setting->variable, strerror(errno));
     return false;
