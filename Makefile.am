@@ -4,7 +4,7 @@ AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_GNU_SOURCE \
 	-DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_0_APIS \
 	-DCL_USE_DEPRECATED_OPENCL_1_1_APIS -DCL_USE_DEPRECATED_OPENCL_1_2_APIS \
 	-DCL_USE_DEPRECATED_OPENCL_2_2_APIS
-AM_CFLAGS = -std=c11 -Wall -Wextra -Werror -pthread $(SANITIZER_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Werror -pthread $(SANITIZER_CFLAGS) $(CMOCKA_CFLAGS)
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-mpi=$(MPI_NAME)
 
 bin_PROGRAMS =
@@ -15,7 +15,7 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs scripts
 CLEANFILES =
 
 include base/Makefile.inc
@@ -56,3 +56,10 @@ uninstall-hook:
 	for link in $(LOADER_LINKS); do rm -f '$(DESTDIR)$(pkglibdir)'/$$link; done
 	for folder in '$(pkglibdir)' '$(pkglibexecdir)' '$(pkgincludedir)' '$(vendorsdir)' \
 		'$(pkgdatadir)'; do rmdir "$(DESTDIR)$$folder" 2>/dev/null || :; done
+
+# One set of flags that suits every C file, for scripts/lint.
+print-lint-flags: all
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(libbase_la_CPPFLAGS) $(MPI_CFLAGS) \
+		$(AM_CFLAGS)
+
+.PHONY: print-lint-flags
