@@ -11,10 +11,8 @@
 
 typedef ARRAY(cl_device_id) device_array;
 
-void device_require(cl_int status, const char *what)
+void device_fail(cl_int status, const char *what)
 {
-    if (status == CL_SUCCESS)
-        return;
     log_message("bench: OpenCL error %d from %.*s", status, (int)strcspn(what, "("), what);
     exit(EXIT_FAILURE);
 }
@@ -27,7 +25,8 @@ static void add_devices(device_array *devices, cl_platform_id platform)
     if (status == CL_DEVICE_NOT_FOUND)
         return;
     device_require(status, "clGetDeviceIDs");
-    device_require(ARRAY_RESERVE(devices, count) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "realloc");
+    if (!ARRAY_RESERVE(devices, count))
+        device_fail(CL_OUT_OF_HOST_MEMORY, "realloc");
     MUST(
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices->items + devices->count, NULL));
     devices->count += count;
@@ -43,8 +42,8 @@ static device_array all_devices(void)
     if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && !count))
         return devices;
     device_require(status, "clGetPlatformIDs");
-    device_require(ARRAY_RESERVE(&platforms, count) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY,
-                   "realloc");
+    if (!ARRAY_RESERVE(&platforms, count))
+        device_fail(CL_OUT_OF_HOST_MEMORY, "realloc");
     MUST(clGetPlatformIDs(count, platforms.items, NULL));
     platforms.count = count;
     ARRAY_EACH (platform, &platforms)

@@ -19,7 +19,14 @@ struct device {
 };
 
 #define MUST(call) device_require(call, #call)
-void device_require(cl_int status, const char *what);
+
+_Noreturn void device_fail(cl_int status, const char *what);
+
+static inline void device_require(cl_int status, const char *what)
+{
+    if (status != CL_SUCCESS)
+        device_fail(status, what);
+}
 
 /* Prints the name of each device, one a line, in the loader's order. */
 void device_list(void);

@@ -1,6 +1,6 @@
 /* clspan-measure: the benchmark's rows as a plain OpenCL program, for any platform.
  *
- *     clspan-measure [DEVICE]    times the rows named on stdin, on the device with that name
+ *     clspan-measure             times the rows named on stdin
  *     clspan-measure --list      prints the devices' names */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -168,7 +168,7 @@ static const struct trial trials[ROW_COUNT] = {
 };
 
 /* Moves the requests off stdin and leaves there a pipe that stays silent. PoCL-Remote's client
- * watches descriptor 0, and hangs if that is readable. */
+ * needs one: it hangs when its stdin is at an end. */
 static FILE *take_requests(void)
 {
     int requests = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), silent[2];
@@ -187,9 +187,8 @@ int main(int argc, char **argv)
         device_list();
         return EXIT_SUCCESS;
     }
-    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-        log_message(
-            "usage: clspan-measure [--list | DEVICE], with a row's name on each input line");
+    if (argc > 1) {
+        log_message("usage: clspan-measure [--list], with a row's name on each input line");
         return EXIT_FAILURE;
     }
     FILE *requests = take_requests();
@@ -197,7 +196,7 @@ int main(int argc, char **argv)
         log_message("bench: cannot read requests: %m");
         return EXIT_FAILURE;
     }
-    bool found = work_init(&measure.work, argv[1]);
+    bool found = work_init(&measure.work);
     if (found)
         measure.host = random_allocate(BULK_BYTES);
     trial_greet(found ? identity : NULL);

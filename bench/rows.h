@@ -9,6 +9,9 @@
 
 #include "base/util.h"
 
+/* Holds the name of the device to open. Without it, a column takes the first. */
+#define DEVICE_VARIABLE "CLSPAN_BENCH_DEVICE"
+
 #define REPLY "bench: "
 /* At the start: worker number (0 for none), platform and device, with tabs between. */
 #define REPLY_READY REPLY "ready "

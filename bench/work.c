@@ -51,12 +51,12 @@ struct verdict {
     cl_uint ran, wrong;
 };
 
-bool work_init(struct work *work, const char *device_name)
+bool work_init(struct work *work)
 {
     struct device *device = &work->device;
     const char *sources[] = {"typedef ulong word;\n", common_source, kernel_source};
 
-    if (!device_open(device, device_name))
+    if (!device_open(device, getenv(DEVICE_VARIABLE)))
         return false;
     cl_program program = device_build(device, COUNT_OF(sources), sources);
     work->stir = device_kernel(program, "stir");
@@ -122,7 +122,8 @@ void *random_allocate(size_t size)
 {
     void *data = malloc(size);
 
-    device_require(data ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "malloc");
+    if (!data)
+        device_fail(CL_OUT_OF_HOST_MEMORY, "malloc");
     random_fill(data, size, 0);
     return data;
 }

@@ -23,8 +23,8 @@ struct work {
     cl_mem verdict;
 };
 
-/* Takes and returns what device_open does. */
-bool work_init(struct work *work, const char *device_name);
+/* False if there is no device such as DEVICE_VARIABLE asks for. */
+bool work_init(struct work *work);
 void work_fini(struct work *work);
 
 /* Sets two arguments and enqueues 64 work-items. A launch that is lost, repeated or out of order

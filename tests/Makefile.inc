@@ -39,3 +39,4 @@ include tests/api/Makefile.inc
 include tests/launch/Makefile.inc
 include tests/source/Makefile.inc
 include tests/programs/Makefile.inc
+include tests/bench/Makefile.inc

@@ -11,6 +11,7 @@
 static const struct command *const commands[] = {
     &run_command,
     &devices_command,
+    &bench_command,
 };
 
 static void print_overview(void)

@@ -27,6 +27,7 @@ struct command {
 
 extern const struct command run_command;
 extern const struct command devices_command;
+extern const struct command bench_command;
 
 /* Sets the variables by which the programs that this one starts get libclspan as their OpenCL.
  * Prints the cause of a failure. */

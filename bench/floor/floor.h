@@ -43,6 +43,6 @@ void floor_receive(void *data, int size, int rank);
 void floor_wait(int count, MPI_Request *requests);
 
 void client_run(void);
-void server_run(const char *device_name);
+void server_run(void);
 
 #endif

@@ -1,4 +1,5 @@
-/* mpiexec -n 2 clspan-floor [DEVICE] times the rows named on stdin. */
+/* mpiexec -n 2 clspan-floor times the rows named on stdin. It ignores its arguments, so that the
+ * command line which starts clspan's own job starts it too. */
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ int main(int argc, char **argv)
     if (rank == CLIENT)
         client_run();
     else
-        server_run(argv[1]);
+        server_run();
     (void)signal(SIGALRM, give_up);
     alarm(FINALIZE_SECONDS);
     MPI_Finalize();

@@ -178,11 +178,11 @@ static void staging_fini(struct server *server)
     MUST(clReleaseMemObject(server->staging));
 }
 
-void server_run(const char *device_name)
+void server_run(void)
 {
     struct server server;
 
-    if (!work_init(&server.work, device_name)) {
+    if (!work_init(&server.work)) {
         floor_send(&(struct device_identity){0}, sizeof(struct device_identity), CLIENT);
         return;
     }

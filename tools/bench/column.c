@@ -1,0 +1,143 @@
+#include "tools/bench/column.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define LINE_BYTES 1024
+#define EXIT_GRACE (3 * SECONDS)
+#define EXIT_POLL (5 * MILLISECONDS)
+
+void column_fail(struct column *column, const char *cause)
+{
+    log_message("bench: column '%s' failed: %s", column->name, cause);
+    column->state = COLUMN_FAILED;
+}
+
+pid_t column_fork(struct column *column, uint64_t patience)
+{
+    struct timeval limit = {.tv_sec = (time_t)(patience / SECONDS)};
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        column_fail(column, strerror(errno));
+        return -1;
+    }
+    column->link = fdopen(ends[0], "r");
+    bool linked =
+        column->link && setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) == 0;
+    pid_t process = linked ? fork() : -1;
+    if (process == 0) {
+        /* The end of its requests stops a healthy column; this stops a stuck one too. */
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        if (dup2(ends[1], STDIN_FILENO) < 0 || dup2(ends[1], STDOUT_FILENO) < 0)
+            _exit(EXIT_FAILURE);
+        return 0;
+    }
+    column->state = COLUMN_STARTING;
+    column->process = MAX(process, 0);
+    if (process < 0)
+        column_fail(column, strerror(errno));
+    if (!column->link)
+        close(ends[0]);
+    close(ends[1]);
+    return process;
+}
+
+/* What follows `kind` in the next reply. NULL if that says "none", or if the column fails. */
+static char *receive(struct column *column, const char *kind, char line[LINE_BYTES])
+{
+    while (fgets(line, LINE_BYTES, column->link)) {
+        /* A driver's own output may have left a line unfinished. */
+        char *reply = strstr(line, kind);
+
+        line[strcspn(line, "\r\n")] = '\0';
+        if (reply)
+            return reply + strlen(kind);
+        if (strstr(line, REPLY_NONE))
+            return NULL;
+        (void)fprintf(stderr, "%s\n", line);
+    }
+    if (ferror(column->link) && errno == EINTR)
+        column->state = COLUMN_FAILED;
+    else if (ferror(column->link) && errno == EAGAIN)
+        column_fail(column, "it did not answer in time");
+    else
+        column_fail(column, "its process ended");
+    return NULL;
+}
+
+void column_await(struct column *column)
+{
+    struct device_identity *device = &column->device;
+    char line[LINE_BYTES];
+
+    if (column->state != COLUMN_STARTING)
+        return;
+    char *fields = receive(column, REPLY_READY, line);
+    if (!fields) {
+        if (column->state != COLUMN_FAILED)
+            column->state = COLUMN_NO_DEVICE;
+        return;
+    }
+    const char *worker = strsep(&fields, "\t"), *platform = strsep(&fields, "\t");
+    if (!fields || !text_to_number(text_of(worker), UINT16_MAX, &device->worker)) {
+        column_fail(column, "its greeting is malformed");
+        return;
+    }
+    (void)snprintf(device->platform, sizeof(device->platform), "%s", platform);
+    (void)snprintf(device->name, sizeof(device->name), "%s", fields);
+    column->state = COLUMN_READY;
+}
+
+void column_time(struct column *column, enum row_id row, unsigned milliseconds)
+{
+    struct samples *samples = &column->samples[row];
+    char line[LINE_BYTES];
+
+    if (column->state != COLUMN_READY)
+        return;
+    int size = snprintf(line, sizeof(line), "%s %u\n", rows[row].name, milliseconds);
+    /* If the process has gone, what it last printed and the end of that tell more than this. */
+    (void)send(fileno(column->link), line, size, MSG_NOSIGNAL);
+    const char *figure = receive(column, REPLY_FIGURE, line);
+    if (figure && samples->count < TRIALS_MAX)
+        samples->figures[samples->count++] = strtod(figure, NULL);
+}
+
+static bool reap(pid_t process, int *status)
+{
+    for (uint64_t start = clock_now(); clock_now() - start < EXIT_GRACE; clock_sleep(EXIT_POLL))
+        if (waitpid(process, status, WNOHANG) != 0)
+            return true;
+    return false;
+}
+
+void column_stop(struct column *column)
+{
+    int status = 0;
+
+    if (column->process) {
+        shutdown(fileno(column->link), SHUT_WR);
+        /* A launcher needs the first signal, to take its ranks with it. */
+        bool willing = column->state != COLUMN_FAILED && reap(column->process, &status);
+        if (!willing && kill(column->process, SIGTERM) == 0 && !reap(column->process, &status)) {
+            kill(column->process, SIGKILL);
+            waitpid(column->process, &status, 0);
+        }
+        if (column->state == COLUMN_READY && (!willing || status))
+            column_fail(column, willing ? "it ended with an error" : "it would not end");
+    }
+    if (column->link)
+        (void)fclose(column->link);
+    column->process = 0;
+    column->link = NULL;
+}
