@@ -36,6 +36,7 @@ AM_TESTS_ENVIRONMENT = \
 
 include tests/unit/Makefile.inc
 include tests/api/Makefile.inc
+include tests/hosts/Makefile.inc
 include tests/launch/Makefile.inc
 include tests/source/Makefile.inc
 include tests/programs/Makefile.inc

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "remote/supervisor/plan.h"
 
-/* Fills `words`, up to a NULL, and writes the host file that they name. Call it once the
- * environment is prepared. False with errno set on failure. */
+/* Fills `words`, up to a NULL, and writes the host files that they name. Call it once the
+ * environment is prepared, which it may add to. False with errno set on failure. */
 bool command_build(const struct plan *plan, string_array *words);
 
 #endif

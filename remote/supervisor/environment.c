@@ -203,7 +203,7 @@ bool environment_prepare(const struct plan *plan)
     if (ok && *plan->vendors)
         ok = setenv("CLSPAN_VENDORS", plan->vendors, 1) == 0;
     /* Open MPI's session files then go with ours, even if its launcher is killed. */
-    if (ok && built_flavour == FLAVOUR_OPEN_MPI && !getenv("OMPI_MCA_orte_tmpdir_base"))
-        ok = setenv("OMPI_MCA_orte_local_tmpdir_base", plan->folder, 0) == 0;
+    if (ok && built_flavour == FLAVOUR_OPEN_MPI)
+        ok = setenv("TMPDIR", plan->folder, 1) == 0;
     return ok;
 }

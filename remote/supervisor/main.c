@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -20,6 +21,7 @@
 struct supervisor {
     struct region *region;
     int lifeline;
+    int log; /* -1 unless the user wants the launcher's output kept */
     struct plan plan;
     struct launcher launcher;
     struct verdict verdict;
@@ -90,6 +92,7 @@ static void read_plan(struct supervisor *supervisor, char **argv)
         .vendors = argv[SUPERVISOR_VENDORS],
         .folder = region->folder,
     };
+    (void)gethostname(supervisor->plan.here, sizeof(supervisor->plan.here));
 }
 
 static bool refuse(struct supervisor *supervisor, unsigned rank, const char *action,
@@ -104,8 +107,14 @@ static bool start(struct supervisor *supervisor)
 {
     const struct plan *plan = &supervisor->plan;
     string_array words = {0};
+    const char *log = getenv("CLSPAN_JOB_LOG");
     char folder[PATH_MAX];
 
+    if (log && *log) {
+        supervisor->log = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        if (supervisor->log < 0)
+            return refuse(supervisor, 0, "write to CLSPAN_JOB_LOG, ", log);
+    }
     /* The site's options may hold relative paths, but launchers fail in a folder that is gone. */
     if (!getcwd(folder, sizeof(folder)) && chdir("/") != 0)
         return refuse(supervisor, 0, "enter ", "/");
@@ -124,6 +133,15 @@ static bool start(struct supervisor *supervisor)
     return true;
 }
 
+static void hear(void *user, char *line)
+{
+    struct supervisor *supervisor = user;
+
+    if (supervisor->log >= 0)
+        (void)dprintf(supervisor->log, "%s\n", line);
+    verdict_hear(&supervisor->verdict, line);
+}
+
 /* Returns false once the job has failed, or true once the program has finished with it. */
 static bool watch(struct supervisor *supervisor)
 {
@@ -137,7 +155,7 @@ static bool watch(struct supervisor *supervisor)
 
     while (program_alive(supervisor)) {
         if (poll(&output, 1, TERMS_TICK / MILLISECONDS) > 0)
-            line_reader_read(&reader, output.fd, verdict_hear, verdict);
+            line_reader_read(&reader, output.fd, hear, supervisor);
         if (!launcher_running(&supervisor->launcher))
             verdict_suspect(verdict);
         waited += terms_elapsed(&last);
@@ -166,7 +184,7 @@ static bool watch(struct supervisor *supervisor)
 
 int main(int argc, char **argv)
 {
-    static struct supervisor supervisor = {.launcher.output = -1};
+    static struct supervisor supervisor = {.log = -1, .launcher.output = -1};
 
     if (argc < SUPERVISOR_HOSTS || strcmp(argv[SUPERVISOR_VERSION], TERMS_VERSION) != 0) {
         log_message("clspan-supervisor " TERMS_VERSION " is started by the library");

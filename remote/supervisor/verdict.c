@@ -2,10 +2,8 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 /* How long a surer report may trail a symptom of the same death. */
 #define GRACE (400 * MILLISECONDS)
@@ -20,11 +18,13 @@ struct witness {
     uint64_t output_time;
 };
 
-/* After these a launcher may wait for ever. The first is Hydra's, and the rest are ssh's or the
- * remote shell's. */
+/* After these a launcher may wait for ever. The first three are Hydra's, and the rest are ssh's or
+ * the remote shell's. */
 #define CANNOT_EXECUTE "*execvp error on file *"
 static const char *const fatal_lines[] = {
     CANNOT_EXECUTE,
+    "*unable to connect from *",
+    "*unable to get host address for *",
     "ssh: connect to host *",
     "ssh: Could not resolve hostname *",
     "*Permission denied (*",
@@ -35,7 +35,7 @@ static const char *const fatal_lines[] = {
 
 /* Lines that never explain anything. */
 static const char *const idle_lines[] = {"Warning: Permanently added *",
-                                         "*Primary job  terminated*"};
+                                         "*plm:rsh: Warning: setpgid*"};
 
 static bool matches(const char *const *patterns, size_t count, const char *line)
 {
@@ -78,6 +78,29 @@ static void add_words(char *text, size_t capacity, const char *line)
     text[size] = '\0';
 }
 
+static bool is_idle(const char *line)
+{
+    return !line[strspn(line, " -=*")] || matches(idle_lines, COUNT_OF(idle_lines), line);
+}
+
+/* Keeps the end of what a rank has printed lately. */
+static void hear_output(struct witness *witness, const char *line)
+{
+    char text[LAST_OUTPUT_MAX + REPORT_TEXT_MAX] = "";
+    const char *end = text;
+
+    if (is_idle(line))
+        return;
+    if (clock_now() - witness->output_time < OUTPUT_LIFE)
+        add_words(text, sizeof(text), witness->output);
+    add_words(text, sizeof(text), line);
+    for (const char *word = text; word && strlen(end) >= LAST_OUTPUT_MAX; word = strchr(end, ' '))
+        end = word + 1;
+    witness->output[0] = '\0';
+    add_words(witness->output, LAST_OUTPUT_MAX, end);
+    witness->output_time = clock_now();
+}
+
 static void hear_report(struct verdict *verdict, const struct report *report)
 {
     struct witness *witness = &verdict->ranks[report->rank];
@@ -86,11 +109,7 @@ static void hear_report(struct verdict *verdict, const struct report *report)
         verdict->started += !witness->started;
         witness->started = true;
     } else if (report->kind == REPORT_OUTPUT) {
-        if (clock_now() - witness->output_time > OUTPUT_LIFE ||
-            strlen(witness->output) + strlen(report->text) + 2 > LAST_OUTPUT_MAX)
-            witness->output[0] = '\0';
-        add_words(witness->output, LAST_OUTPUT_MAX, report->text);
-        witness->output_time = clock_now();
+        hear_output(witness, report->text);
     } else {
         verdict_suspect(verdict);
         /* The gateway runs no driver, so its crash is most likely MPI's over a worker's. */
@@ -121,8 +140,7 @@ static void hear_launcher(struct verdict *verdict, const char *line)
     const struct plan *plan = verdict->plan;
     bool starting = verdict->started < plan->terms.size;
 
-    if (!line[strspn(line, " -=*")] || matches(idle_lines, COUNT_OF(idle_lines), line) ||
-        verdict->said_fatal)
+    if (is_idle(line) || verdict->said_fatal)
         return;
     if (starting && matches(fatal_lines, COUNT_OF(fatal_lines), line)) {
         verdict->said[0] = '\0';
@@ -135,9 +153,8 @@ static void hear_launcher(struct verdict *verdict, const char *line)
                                      (verdict->ranks[rank].named && !verdict->said_fatal);
 }
 
-void verdict_hear(void *user, char *line)
+void verdict_hear(struct verdict *verdict, const char *line)
 {
-    struct verdict *verdict = user;
     struct report report;
 
     if (!report_parse(line, &report) || report.rank >= verdict->plan->terms.size) {
@@ -156,17 +173,15 @@ void verdict_hear(void *user, char *line)
 void verdict_blame(const struct plan *plan, struct job_fault *fault, unsigned rank,
                    const char *format, ...)
 {
-    char here[HOST_NAME_MAX + 1] = "";
     va_list arguments;
     int length;
 
-    (void)gethostname(here, sizeof(here));
     fault->rank = rank;
     if (rank)
         length = snprintf(fault->text, sizeof(fault->text), "worker %u (%.255s) ", rank,
-                          plan->hosts ? plan->hosts[rank - 1] : here);
+                          plan->hosts ? plan->hosts[rank - 1] : plan->here);
     else
-        length = snprintf(fault->text, sizeof(fault->text), "on this machine (%s), ", here);
+        length = snprintf(fault->text, sizeof(fault->text), "on this machine (%s), ", plan->here);
     va_start(arguments, format);
     (void)vsnprintf(fault->text + length, sizeof(fault->text) - (size_t)length, format, arguments);
     va_end(arguments);

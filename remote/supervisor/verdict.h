@@ -19,8 +19,8 @@ struct verdict {
 };
 
 bool verdict_init(struct verdict *verdict, const struct plan *plan);
-/* Takes a line of the launcher's output; `verdict` is a struct verdict. */
-void verdict_hear(void *verdict, char *line);
+/* Takes a line of the launcher's output. */
+void verdict_hear(struct verdict *verdict, const char *line);
 /* Says that the job has failed, for a reason that may yet be reported. */
 void verdict_suspect(struct verdict *verdict);
 /* Whether the job has failed, and there is no more evidence to wait for. */

@@ -238,7 +238,9 @@ void keeper_start(unsigned rank)
         keep(stand_in[0], output[0], &signals);
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != keeper || chdir(estate->folder) != 0)
+    /* A driver's own temporary files then go with the folder. */
+    if (getppid() != keeper || chdir(estate->folder) != 0 ||
+        setenv("TMPDIR", estate->folder, 1) != 0)
         _exit(EXIT_FAILURE);
     sigprocmask(SIG_SETMASK, &before, NULL);
     dup2(output[1], STDOUT_FILENO);
