@@ -12,6 +12,7 @@ libbase_la_SOURCES = \
 	base/paths.c base/paths.h \
 	base/settings.c base/settings.h \
 	base/text.c base/text.h \
+	base/ranges.c base/ranges.h \
 	base/thread.c base/thread.h \
 	base/util.h
 libbase_la_CPPFLAGS = $(AM_CPPFLAGS) -DCLSPAN_BINDIR='"$(bindir)"' -DCLSPAN_LIBDIR='"$(libdir)"' \

@@ -26,11 +26,19 @@ static inline void *list_item(struct link *link, size_t offset)
          item && (item##_next = LIST_ITEM(item->member.next, type, member), 1);                    \
          item = item##_next)
 
+/* Puts `link` after `before`, or first if that is NULL. */
+static inline void list_insert(struct list *list, struct link *before, struct link *link)
+{
+    struct link **forward = before ? &before->next : &list->first;
+
+    *link = (struct link){before, *forward};
+    *(*forward ? &(*forward)->previous : &list->last) = link;
+    *forward = link;
+}
+
 static inline void list_append(struct list *list, struct link *link)
 {
-    *link = (struct link){.previous = list->last};
-    *(list->last ? &list->last->next : &list->first) = link;
-    list->last = link;
+    list_insert(list, list->last, link);
 }
 
 static inline void list_remove(struct list *list, struct link *link)
