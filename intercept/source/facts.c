@@ -1,0 +1,99 @@
+#include "intercept/source/facts.h"
+
+#include "intercept/source/key.h"
+#include "intercept/source/preprocessor.h"
+#include "intercept/source/uses.h"
+
+/* A tenth of a second or so, which is less than any driver takes over that much source. */
+#define MAX_STEPS 8000000
+
+struct source_facts {
+    struct map writes; /* by kernel and argument: whether some run may store through it */
+    bool doubtful;     /* about all arguments */
+    bool uses_atomics, prints;
+};
+
+static uint64_t key_of(const char *kernel, const char *argument)
+{
+    return key_of_pair(key_of_bytes(kernel, strlen(kernel)),
+                       key_of_bytes(argument, strlen(argument)));
+}
+
+static void study_kernel(struct source_facts *facts, const struct code *code,
+                         const struct function *kernel)
+{
+    const struct code_token *tokens = code->tokens.items;
+    const char *kernel_name = tokens[kernel->parameters - 1].symbol->text;
+
+    for (size_t at = kernel->parameters; at++ < code_partner(code, kernel->parameters);) {
+        size_t begin = at;
+        struct symbol *name = code_read_parameter(code, &at);
+
+        /* Of a parameter that is not understood, any word may be the name. */
+        for (size_t i = begin; i < at; i++) {
+            struct symbol *word = tokens[i].symbol;
+
+            if (!word || (name && word != name))
+                continue;
+            struct map_entry *entry = map_insert(&facts->writes, key_of(kernel_name, word->text));
+            if (pool_check(code->pool, entry) && !entry->number)
+                entry->number = !name || !uses_only_read(code, kernel, name);
+        }
+    }
+}
+
+static void study(struct code *code, void *context)
+{
+    struct source_facts *facts = context;
+
+    ARRAY_EACH (token, &code->tokens) {
+        facts->uses_atomics |= word_is(token->symbol, WORD_ATOMIC);
+        facts->prints |= word_is(token->symbol, WORD_PRINTS);
+    }
+    facts->doubtful = facts->doubtful || !code_finish(code);
+    ARRAY_EACH (function, &code->functions)
+        if (function->is_kernel && !facts->doubtful)
+            study_kernel(facts, code, function);
+}
+
+struct source_facts *source_facts_create(const struct source_bundle *bundle)
+{
+    struct source_facts *facts = calloc(1, sizeof(*facts));
+    struct pool pool = {.work = MAX_STEPS};
+
+    if (facts && !preprocess_bundle(&pool, bundle, study, facts))
+        facts->doubtful = facts->uses_atomics = facts->prints = true;
+    pool_fini(&pool);
+    if (pool.failure != POOL_NO_MEMORY)
+        return facts;
+    source_facts_destroy(facts);
+    return NULL;
+}
+
+void source_facts_destroy(struct source_facts *facts)
+{
+    if (facts)
+        map_fini(&facts->writes);
+    free(facts);
+}
+
+bool source_facts_only_reads(const struct source_facts *facts, const char *kernel,
+                             const char *argument, const char *type_name, bool is_const)
+{
+    const struct map_entry *entry = map_find(&facts->writes, key_of(kernel, argument));
+
+    /* Neither proves anything, since a cast overrides both. */
+    (void)type_name;
+    (void)is_const;
+    return !facts->doubtful && entry && !entry->number;
+}
+
+bool source_facts_may_use_atomics(const struct source_facts *facts)
+{
+    return facts->uses_atomics;
+}
+
+bool source_facts_may_print(const struct source_facts *facts)
+{
+    return facts->prints;
+}
