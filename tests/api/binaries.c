@@ -1,0 +1,229 @@
+/* Programs from binaries: the platform's own, a vendor's, and bad ones. */
+#include <stdio.h>
+
+#include "tests/api/child.h"
+#include "tests/api/work.h"
+
+static const char source[] = STORE_SOURCE("value ^ 1");
+
+struct binaries {
+    size_t sizes[MAX_DEVICES];
+    unsigned char *data[MAX_DEVICES];
+};
+
+static struct binaries binaries_of(cl_program program)
+{
+    struct binaries binaries = {0};
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binaries.sizes, binaries.sizes,
+                        NULL));
+    cl_uint count = INFO(cl_uint, clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
+    for (cl_uint i = 0; i < count; i++) {
+        assert_true(binaries.sizes[i] > 0);
+        binaries.data[i] = host_zeros(binaries.sizes[i]);
+    }
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(void *), binaries.data, NULL));
+    return binaries;
+}
+
+static cl_program load(cl_uint count, struct binaries binaries)
+{
+    cl_int statuses[MAX_DEVICES];
+    memset(statuses, 1, sizeof statuses);
+    cl_program program = NEW(clCreateProgramWithBinary, fx.context, count, fx.devices,
+                             binaries.sizes, (const unsigned char **)binaries.data, statuses);
+    for (cl_uint i = 0; i < count; i++)
+        OK(statuses[i]);
+    return program;
+}
+
+static cl_program build(cl_program program)
+{
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    return program;
+}
+
+static void binary_runs_and_keeps_a_scalar_that_equals_a_handle(void)
+{
+    cl_program original = built_program(source, NULL);
+    struct binaries binaries = binaries_of(original);
+    release_now(original);
+    cl_program loaded = load(fx.device_count, binaries);
+    memset(binaries.data[0], 0, binaries.sizes[0]); /* the call has copied it */
+    uintptr_t handle = (uintptr_t)empty_buffer(8);
+    assert_stores(build(loaded), handle, handle ^ 1);
+    assert_stores(build(load(fx.device_count, binaries_of(loaded))), handle, handle ^ 1);
+}
+
+static void binary_of_a_compiled_object_links(void)
+{
+    cl_program object = program_from(source);
+    OK(clCompileProgram(object, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+    cl_program loaded = load(fx.device_count, binaries_of(object));
+    assert_int_equal(
+        INFO(cl_uint, clGetProgramBuildInfo, loaded, fx.device, CL_PROGRAM_BINARY_TYPE),
+        CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+    assert_stores(NEW(clLinkProgram, fx.context, 0, NULL, NULL, 1, &loaded, NULL, NULL), 4, 5);
+}
+
+static void null_entries_are_left_out_of_the_binaries_query(void)
+{
+    skip_on_native_pocl("writes through a NULL entry");
+    cl_program program = built_program(source, NULL);
+    struct binaries all = binaries_of(program);
+    cl_uint last = fx.device_count - 1;
+    unsigned char *wanted[MAX_DEVICES] = {0};
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof wanted, wanted, NULL));
+    wanted[last] = host_zeros(all.sizes[last]);
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof wanted, wanted, NULL));
+    ASSERT_BYTES(wanted[last], all.data[last], all.sizes[last]);
+}
+
+/* The child's role: prints the binary for the device of that name, on whatever platform. */
+static int print_binary(const char *name)
+{
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    OK(clGetPlatformIDs(COUNT_OF(platforms), platforms, &count));
+    for (cl_uint i = 0; i < count && !fx.context; i++)
+        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &fx.device, NULL) &&
+            !strcmp(INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_NAME), name))
+            fx.context = NEW(clCreateContext, NULL, 1, &fx.device, NULL, NULL);
+    struct binaries binaries = binaries_of(built_program(source, NULL));
+    return fwrite(binaries.data[0], binaries.sizes[0], 1, stdout) != 1;
+}
+
+static cl_kernel kernel_from_child(bool native, struct binaries *binaries)
+{
+    const char *name = INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_NAME);
+    binaries->data[0] = (void *)child_output("--print-binary", name, native, &binaries->sizes[0]);
+    return kernel_of(build(load(1, *binaries)), "store");
+}
+
+static void binary_cached_by_an_earlier_run_keeps_its_argument_kinds(void)
+{
+    struct binaries cached = {0};
+    uintptr_t handle = (uintptr_t)empty_buffer(8);
+    assert_int_equal(stored_by(fx.queue, kernel_from_child(false, &cached), handle), handle ^ 1);
+}
+
+static void vendors_own_binary_is_accepted(void)
+{
+    struct binaries vendors = {0};
+    assert_int_equal(stored_by(fx.queue, kernel_from_child(true, &vendors), 4), 5);
+    if (fx.clspan) { /* else the child was not native */
+        struct binaries own = binaries_of(built_program(source, NULL));
+        assert_memory_not_equal(own.data[0], vendors.data[0], 8);
+    }
+}
+
+/* The specification lets either the creation or the build find the fault. */
+static void assert_invalid(const void *data, size_t size)
+{
+    cl_int status = CL_SUCCESS, error = CL_SUCCESS;
+    cl_program program = clCreateProgramWithBinary(fx.context, 1, &fx.device, &size,
+                                                   &(const unsigned char *){data}, &status, &error);
+    if (program)
+        status = error = clBuildProgram(KEEP(program), 0, NULL, NULL, NULL, NULL);
+    GIVES(CL_INVALID_BINARY, error);
+    GIVES(CL_INVALID_BINARY, status);
+}
+
+static void foreign_binaries_are_invalid(void)
+{
+    static const char elf[64] = "\177ELF\2\1\1";
+    assert_invalid(host_random(4096), 4096);
+    assert_invalid(elf, sizeof elf);
+    assert_invalid(source, sizeof source);
+    assert_queue_works(fx.queue);
+}
+
+static void truncated_binaries_are_invalid(void)
+{
+    need_clspan(); /* drivers trust their own format */
+    struct binaries good = binaries_of(built_program(source, NULL));
+    for (size_t size = good.sizes[0] - 1; size > 0; size = size * 2 / 3) {
+        in_case("%zu of %zu bytes", size, good.sizes[0]);
+        assert_invalid(good.data[0], size);
+    }
+    assert_queue_works(fx.queue);
+}
+
+static void damaged_binaries_are_invalid(void)
+{
+    need_clspan();
+    struct binaries good = binaries_of(built_program(source, NULL));
+    size_t size = good.sizes[0];
+    for (size_t i = 0; i < 128; i++) {
+        size_t at = i < 64 ? i : size - 1 - random_below(i == 64 ? 1 : size);
+        in_case("byte %zu of %zu", at, size);
+        good.data[0][at] ^= 0x10;
+        assert_invalid(good.data[0], size);
+        good.data[0][at] ^= 0x10;
+    }
+    assert_stores(build(load(fx.device_count, good)), 4, 5);
+}
+
+static void missing_binaries_are_invalid_values(void)
+{
+    const unsigned char *data = host_zeros(8), *none = NULL;
+    size_t size = 8, zero = 0;
+    REFUSES(CL_INVALID_VALUE, clCreateProgramWithBinary, fx.context, 1, &fx.device, &zero, &data,
+            NULL);
+    REFUSES(CL_INVALID_VALUE, clCreateProgramWithBinary, fx.context, 1, &fx.device, &size, &none,
+            NULL);
+    REFUSES(CL_INVALID_VALUE, clCreateProgramWithBinary, fx.context, 0, NULL, &size, &data, NULL);
+}
+
+static void spirv_kernel_keeps_a_scalar_that_equals_a_handle(void)
+{
+    /* kernel void store(global ulong *to, ulong value) { *to = value; } */
+    /* clang-format off */
+    static const cl_uint module[] = {
+        0x07230203, 0x00010000, 0, 9, 0,     /* SPIR-V 1.0, ids below 9 */
+        0x00020011, 4,                       /* Capability Addresses */
+        0x00020011, 6,                       /* Capability Kernel */
+        0x00020011, 11,                      /* Capability Int64 */
+        0x0003000e, 2, 2,                    /* MemoryModel Physical64 OpenCL */
+        0x0005000f, 6, 5, 0x726f7473, 0x65,  /* EntryPoint Kernel %5 "store" */
+        0x00040015, 1, 64, 0,                /* %1 = TypeInt 64 */
+        0x00020013, 2,                       /* %2 = TypeVoid */
+        0x00040020, 3, 5, 1,                 /* %3 = TypePointer CrossWorkgroup %1 */
+        0x00050021, 4, 2, 3, 1,              /* %4 = TypeFunction %2 %3 %1 */
+        0x00050036, 2, 5, 0, 4,              /* %5 = Function %4 */
+        0x00030037, 3, 6,                    /* %6 = FunctionParameter %3 */
+        0x00030037, 1, 7,                    /* %7 = FunctionParameter %1 */
+        0x000200f8, 8,                       /* Label */
+        0x0003003e, 6, 7,                    /* Store %6 %7 */
+        0x000100fd, 0x00010038,              /* Return, FunctionEnd */
+    };
+    /* clang-format on */
+    for (cl_uint i = 0; i < fx.device_count; i++)
+        need(strstr(INFO_TEXT(clGetDeviceInfo, fx.devices[i], CL_DEVICE_IL_VERSION), "SPIR-V"),
+             "SPIR-V");
+    cl_program program = NEW(clCreateProgramWithIL, fx.context, module, sizeof module);
+    size_t size;
+    void *reported = INFO_ARRAY(&size, clGetProgramInfo, program, CL_PROGRAM_IL);
+    assert_int_equal(size, sizeof module);
+    ASSERT_BYTES(reported, module, size);
+    uintptr_t handle = (uintptr_t)empty_buffer(8);
+    assert_stores(build(program), handle, handle);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3 && strcmp(argv[1], "--print-binary") == 0)
+        return print_binary(argv[2]);
+    static const struct CMUnitTest tests[] = {
+        TEST(binary_runs_and_keeps_a_scalar_that_equals_a_handle),
+        TEST(binary_of_a_compiled_object_links),
+        TEST(null_entries_are_left_out_of_the_binaries_query),
+        TEST(binary_cached_by_an_earlier_run_keeps_its_argument_kinds),
+        TEST(vendors_own_binary_is_accepted),
+        TEST(foreign_binaries_are_invalid),
+        TEST(truncated_binaries_are_invalid),
+        TEST(damaged_binaries_are_invalid),
+        TEST(missing_binaries_are_invalid_values),
+        TEST(spirv_kernel_keeps_a_scalar_that_equals_a_handle),
+    };
+    return RUN_TESTS(tests, argc, argv);
+}
