@@ -7,7 +7,6 @@
 
 #include "remote/gateway/down.h"
 #include "remote/gateway/up.h"
-#include "remote/transport/folder.h"
 #include "remote/transport/keeper.h"
 #include "remote/transport/rank.h"
 
@@ -26,16 +25,6 @@ static struct region *open_region(const char *path)
         keeper_fail(REPORT_CAUSE, 0, "cannot map the program's rings: %s", strerror(errno));
     close(fd);
     return region;
-}
-
-static void tick(struct region *region, struct wire *wire)
-{
-    if (wire_tick(wire))
-        atomic_fetch_add(&region->gateway_ticks, 1);
-    if (!region_check_supervisor(region)) {
-        folder_remove(region->folder);
-        keeper_fail(REPORT_SYMPTOM, 0, "lost its supervisor");
-    }
 }
 
 /* The program can end the sleep; MPI has no way to, which is why it is short. */
@@ -65,7 +54,8 @@ int main(int argc, char **argv)
         uint64_t now = clock_now();
 
         if (now >= next_tick) {
-            tick(region, wire);
+            if (wire_tick(wire))
+                atomic_fetch_add(&region->gateway_ticks, 1);
             next_tick = now + TERMS_TICK;
         }
 

@@ -87,6 +87,7 @@ static void speak_hydra(struct command *command)
         add(command, "%s", *word);
     add_hosts(command, "-f", 0, size);
     add_pair(command, "-wdir", "/");
+    add(command, "-prepend-rank");
     add_ranks(command, 0, 1);
     add_ranks(command, 1, size - 1);
 }
@@ -122,6 +123,7 @@ static void speak_open_mpi(struct command *command)
         else if (strchr(*++word, '='))
             command->failed |= putenv(*word) != 0;
     }
+    add(command, "--tag-output");
     if (plan->hosts)
         export_environment(command);
     /* It reorders a list of hosts, so each rank is placed by itself. */

@@ -6,7 +6,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -28,13 +30,6 @@ struct supervisor {
     struct job_fault fault;
 };
 
-static volatile sig_atomic_t told_to_end;
-
-static void note_signal(int signal)
-{
-    told_to_end = signal;
-}
-
 /* The lock belongs to the description that the program has mapped, which this process must swap
  * for one of its own. */
 static int reopen_lifeline(void)
@@ -47,10 +42,34 @@ static int reopen_lifeline(void)
     return fd;
 }
 
-/* Returns in a grandchild of the program. The child exits only once that holds the mutex by which
- * the library knows it is alive. */
-static void detach(struct region *region)
+static void clean_up(struct supervisor *supervisor)
 {
+    launcher_stop(&supervisor->launcher);
+    folder_remove(supervisor->region->folder);
+}
+
+/* The supervisor's parent, which finishes its work if it is killed. */
+static _Noreturn void keep(struct supervisor *supervisor, pid_t child)
+{
+    char end[REPORT_TEXT_MAX];
+    int status = 0;
+
+    prctl(PR_SET_NAME, "clspan-keeper");
+    (void)signal(SIGTERM, SIG_IGN); /* one meant for all of clspan's processes */
+    if (waitpid(child, &status, 0) == child && status != 0) {
+        report_describe_end(status, end);
+        verdict_blame(&supervisor->plan, &supervisor->fault, 0, "the supervisor %s", end);
+        region_post_fault(supervisor->region, &supervisor->fault);
+        clean_up(supervisor);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+/* Returns in a great-grandchild of the program. The child exits only once that holds the mutex by
+ * which the library knows it is alive. */
+static void detach(struct supervisor *supervisor)
+{
+    pthread_mutex_t *alive = &supervisor->region->supervisor_alive;
     int ready[2];
     char byte = 0;
 
@@ -62,10 +81,14 @@ static void detach(struct region *region)
         close(ready[1]);
         _exit(child > 0 && read(ready[0], &byte, 1) == 1 ? SPAWN_DETACHED : SPAWN_FAILED);
     }
-    if (pthread_mutex_lock(&region->supervisor_alive) != 0 || write(ready[1], &byte, 1) != 1)
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    child = fork();
+    if (child < 0 || (!child && (pthread_mutex_lock(alive) != 0 || write(ready[1], &byte, 1) != 1)))
         _exit(SPAWN_FAILED);
     close(ready[0]);
     close(ready[1]);
+    if (child)
+        keep(supervisor, child);
 }
 
 static bool program_alive(const struct supervisor *supervisor)
@@ -167,10 +190,7 @@ static bool watch(struct supervisor *supervisor)
         bool late =
             !verdict->troubled_since &&
             waited > (ticks ? terms_patience(terms, PATIENCE_SUPERVISOR) : terms->start_timeout);
-        if (told_to_end)
-            verdict_blame(&supervisor->plan, &supervisor->fault, 0,
-                          "the supervisor was killed by signal %d", (int)told_to_end);
-        else if (late && ticks)
+        if (late && ticks)
             verdict_blame(&supervisor->plan, &supervisor->fault, 0,
                           "the gateway has been silent for %.1f s", (double)waited / SECONDS);
         else if (late || verdict_due(verdict))
@@ -195,13 +215,11 @@ int main(int argc, char **argv)
     if (supervisor.lifeline < 0 || !supervisor.region ||
         fcntl(SUPERVISOR_REGION_FD, F_SETFD, FD_CLOEXEC) != 0)
         return SPAWN_FAILED;
-    detach(supervisor.region);
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_signal}, NULL);
-
     read_plan(&supervisor, argv);
+    detach(&supervisor);
+
     if (!start(&supervisor) || !watch(&supervisor))
         region_post_fault(supervisor.region, &supervisor.fault);
-    launcher_stop(&supervisor.launcher);
-    folder_remove(supervisor.region->folder);
+    clean_up(&supervisor);
     return EXIT_SUCCESS;
 }

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 /* How long a surer report may trail a symptom of the same death. */
 #define GRACE (400 * MILLISECONDS)
 #define LAST_OUTPUT_MAX 240
@@ -13,15 +15,18 @@
 
 struct witness {
     bool started;
-    bool named; /* by the launcher */
+    bool named;      /* by the launcher */
+    bool complained; /* its program or the loader printed something before it had started */
     char output[LAST_OUTPUT_MAX];
     uint64_t output_time;
 };
 
-/* After these a launcher may wait for ever. The first three are Hydra's, and the rest are ssh's or
- * the remote shell's. */
+/* After these a launcher may wait for ever. They come from the dynamic linker, Hydra, ssh and the
+ * remote shell. */
 #define CANNOT_EXECUTE "*execvp error on file *"
 static const char *const fatal_lines[] = {
+    "*: error while loading shared libraries: *",
+    "*: version `*' not found (required by *",
     CANNOT_EXECUTE,
     "*unable to connect from *",
     "*unable to get host address for *",
@@ -135,11 +140,36 @@ static bool names_host(const char *line, const char *host)
     return false;
 }
 
-static void hear_launcher(struct verdict *verdict, const char *line)
+/* Steps over the tag on a rank's output: "[RANK] " from Hydra, "[JOB,RANK]<stderr>:" from Open MPI.
+ */
+static bool take_tag(struct text *line, unsigned *rank)
+{
+    struct text rest = *line;
+
+    if (!text_take(&rest, "["))
+        return false;
+
+    struct text number = text_take_while(&rest, TEXT_DIGITS);
+    if (text_take(&rest, ","))
+        number = text_take_while(&rest, TEXT_DIGITS);
+    if (!text_to_number(number, UINT16_MAX, rank) ||
+        !(text_take(&rest, "] ") || text_take(&rest, "]<stderr>:") ||
+          text_take(&rest, "]<stdout>:")))
+        return false;
+    *line = rest;
+    return true;
+}
+
+static void hear_launcher(struct verdict *verdict, struct text text)
 {
     const struct plan *plan = verdict->plan;
     bool starting = verdict->started < plan->terms.size;
+    unsigned speaker = 0;
 
+    if (take_tag(&text, &speaker) && speaker < plan->terms.size)
+        verdict->ranks[speaker].complained = true;
+
+    const char *line = text.start;
     if (is_idle(line) || verdict->said_fatal)
         return;
     if (starting && matches(fatal_lines, COUNT_OF(fatal_lines), line)) {
@@ -158,7 +188,7 @@ void verdict_hear(struct verdict *verdict, const char *line)
     struct report report;
 
     if (!report_parse(line, &report) || report.rank >= verdict->plan->terms.size) {
-        hear_launcher(verdict, line);
+        hear_launcher(verdict, text_of(line));
         return;
     }
     hear_report(verdict, &report);
@@ -187,6 +217,11 @@ void verdict_blame(const struct plan *plan, struct job_fault *fault, unsigned ra
     va_end(arguments);
 }
 
+static bool failed_to_load(const struct witness *witness)
+{
+    return witness->complained && !witness->started;
+}
+
 /* Open MPI starts no rank until every node has answered, so silence alone may not single one out.
  * Returns 0 if nothing points at a worker. */
 static unsigned find_suspect(const struct verdict *verdict, const struct launcher *launcher,
@@ -196,6 +231,11 @@ static unsigned find_suspect(const struct verdict *verdict, const struct launche
     bool starting = verdict->started < plan->terms.size;
     unsigned silent = 0;
 
+    for (unsigned rank = 1; rank < plan->terms.size; rank++)
+        if (failed_to_load(&verdict->ranks[rank]))
+            return rank;
+    if (failed_to_load(&verdict->ranks[0]))
+        return 0;
     for (unsigned rank = 1; rank < plan->terms.size; rank++)
         if (verdict->ranks[rank].named && !(starting && verdict->ranks[rank].started))
             return rank;
@@ -245,6 +285,11 @@ void verdict_give(const struct verdict *verdict, const struct launcher *launcher
                       strstr(verdict->said, "on file ") + strlen("on file "));
     else if (rank)
         verdict_blame(plan, fault, rank, "did not start%s%s", colon, verdict->said);
+    else if (failed_to_load(&verdict->ranks[0]))
+        verdict_blame(plan, fault, 0, "the gateway did not start: %s", verdict->said);
+    else if (strstr(verdict->said, "assert (!closed) failed"))
+        verdict_blame(plan, fault, 0,
+                      "the launcher lost its proxy on a node that it does not name");
     else if (timed_out)
         verdict_blame(plan, fault, 0, "MPI did not connect the ranks within %g s%s%s", seconds,
                       colon, verdict->said);

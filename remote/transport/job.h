@@ -27,7 +27,7 @@ void job_end(struct job *job);
 void job_disown(struct job *job);
 
 /* Whether the job is over, and why. It is cheap and does not block. A fault also rings the bell,
- * unless the supervisor and the gateway are both gone, so ask at least once a second. */
+ * unless all of the job's processes are killed at once, so ask at least once a second. */
 bool job_failed(struct job *job, struct job_fault *fault);
 
 /* Room for one frame of `size` bytes, aligned to 8, or NULL while the ring is full. */

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -20,7 +22,7 @@
 #include "remote/transport/folder.h"
 
 /* A driver can take a while to let a killed process go. */
-#define DEATH_WAIT (2 * SECONDS)
+#define DEATH_WAIT (700 * MILLISECONDS)
 /* After a report the launcher must not see an exit until the supervisor has had its say: it would
  * kill the other ranks, and might drop the report. */
 #define LINGER_MS 1500
@@ -30,7 +32,8 @@
 /* Shared by the three processes. */
 static struct estate {
     unsigned rank;
-    pid_t process; /* the rank's, and its group */
+    pid_t launcher; /* or its agent on this node */
+    pid_t process;  /* the rank's, and its group */
     atomic_bool failing, has_last_words;
     struct report last_words;
     char folder[PATH_MAX];
@@ -130,6 +133,33 @@ static void forward_line(void *user, char *line)
         report_send(REPORT_OUTPUT, estate->rank, line);
 }
 
+/* No one has answered a report, so this node is cut off. Hydra's proxy ends with its ranks, but
+ * Open MPI's daemon would wait for word from the launcher. */
+static void end_daemon(void)
+{
+    char path[32];
+    char name[32] = "";
+
+    (void)snprintf(path, sizeof(path), "/proc/%d/comm", estate->launcher);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    if (fgets(name, sizeof(name), file) && strcmp(name, "orted\n") == 0)
+        kill(estate->launcher, SIGTERM);
+    (void)fclose(file);
+}
+
+/* What Open MPI's daemon leaves of this job when it is killed. */
+static void remove_daemons_files(void)
+{
+    char *folder = getenv("OMPI_MCA_orte_jobfam_session_dir");
+
+    if (!folder || fnmatch("/*/ompi.*/jf.*", folder, 0) != 0)
+        return;
+    folder_remove(folder);
+    rmdir(dirname(folder)); /* unless another job is using it */
+}
+
 static _Noreturn void keep(int stand_in, int output, const sigset_t *signals)
 {
     enum {
@@ -156,6 +186,8 @@ static _Noreturn void keep(int stand_in, int output, const sigset_t *signals)
             continue;
         if (watched[STAND_IN].revents || watched[LAUNCHER].revents) {
             clean_up();
+            if (watched[LAUNCHER].revents)
+                remove_daemons_files();
             _exit(EXIT_FAILURE);
         }
         if (watched[SIGNALS].revents &&
@@ -169,7 +201,8 @@ static _Noreturn void keep(int stand_in, int output, const sigset_t *signals)
         i++;
     report_end(status);
     clean_up();
-    (void)poll(watched, LAUNCHER + 1, LINGER_MS);
+    if (poll(watched, LAUNCHER + 1, LINGER_MS) == 0)
+        end_daemon();
     _exit(EXIT_FAILURE);
 }
 
@@ -179,8 +212,8 @@ static _Noreturn void stand_in_for(pid_t keeper)
 
     (void)TEMP_FAILURE_RETRY(waitpid(keeper, &status, 0));
     if (WIFSIGNALED(status)) {
+        clean_up(); /* first, since the report will have the launcher kill this process */
         report_end(status);
-        clean_up();
         clock_sleep(LINGER_MS * MILLISECONDS);
     }
     _exit(EXIT_FAILURE);
@@ -214,6 +247,7 @@ void keeper_start(unsigned rank)
         give_up(rank, "watch its process");
     estate = shared;
     estate->rank = rank;
+    estate->launcher = getppid();
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGCHLD, SIG_DFL);
 

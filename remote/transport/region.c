@@ -3,14 +3,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-enum {
-    FAULT_NONE,
-    FAULT_CLAIMED,
-    FAULT_POSTED
-};
-
-static const struct job_fault supervisor_gone = {0, "the supervisor on this machine was killed"};
-
 struct region *region_map(int fd, bool populated)
 {
     void *region = mmap(NULL, sizeof(struct region), PROT_READ | PROT_WRITE,
@@ -21,38 +13,34 @@ struct region *region_map(int fd, bool populated)
 
 void region_post_fault(struct region *region, const struct job_fault *fault)
 {
-    int state = FAULT_NONE;
-
-    if (!atomic_compare_exchange_strong(&region->fault_state, &state, FAULT_CLAIMED))
-        return;
-    region->fault = *fault;
-    atomic_store(&region->fault_state, FAULT_POSTED);
+    if (!atomic_load(&region->faulted)) {
+        region->fault = *fault;
+        atomic_store(&region->faulted, true);
+    }
     bell_ring(&region->program_bell);
 }
 
-bool region_read_fault(struct region *region, struct job_fault *fault)
-{
-    bool supervised = region_check_supervisor(region);
-
-    if (atomic_load(&region->fault_state) == FAULT_POSTED)
-        *fault = region->fault;
-    else if (!supervised) /* whoever claimed the fault may have died while writing it */
-        *fault = supervisor_gone;
-    else
-        return false;
-    return true;
-}
-
-bool region_check_supervisor(struct region *region)
+static bool is_supervised(struct region *region)
 {
     int status = pthread_mutex_trylock(&region->supervisor_alive);
 
-    if (status == EBUSY)
-        return true;
     if (status == EOWNERDEAD)
         pthread_mutex_consistent(&region->supervisor_alive);
     if (status == EOWNERDEAD || status == 0)
         pthread_mutex_unlock(&region->supervisor_alive);
-    region_post_fault(region, &supervisor_gone);
-    return false;
+    return status == EBUSY;
+}
+
+bool region_read_fault(struct region *region, struct job_fault *fault)
+{
+    /* In this order, since the supervisor posts a fault and then exits. */
+    bool supervised = is_supervised(region);
+
+    if (atomic_load(&region->faulted))
+        *fault = region->fault;
+    else if (!supervised)
+        *fault = (struct job_fault){0, "on this machine, the supervisor was killed"};
+    else
+        return false;
+    return true;
 }

@@ -36,7 +36,7 @@ struct region {
     alignas(RING_APART) atomic_uint gateway_ticks; /* counts once every worker has answered */
     /* Robust, and held for the supervisor's whole life: its death shows with no descriptor. */
     pthread_mutex_t supervisor_alive;
-    atomic_int fault_state;
+    atomic_bool faulted;
     struct job_fault fault;
 
     /* Set by the program. */
@@ -53,10 +53,10 @@ struct region {
  * would take a page fault every few frames. */
 struct region *region_map(int fd, bool populated);
 
-/* Keeps the first fault, and rings the program's bell. */
+/* Keeps the first fault, and rings the program's bell. For the supervisor, or after its death its
+ * keeper. */
 void region_post_fault(struct region *region, const struct job_fault *fault);
+/* A supervisor that has gone counts as a fault. */
 bool region_read_fault(struct region *region, struct job_fault *fault);
-/* Posts a fault and returns false if the supervisor has gone. */
-bool region_check_supervisor(struct region *region);
 
 #endif

@@ -32,7 +32,7 @@ void report_send(enum report_kind kind, unsigned rank, const char *text)
 
 bool report_parse(const char *line, struct report *report)
 {
-    /* A site's options may have the launcher put its own prefix on each line. */
+    /* The launcher puts its own tag on each line. */
     const char *mark = strstr(line, MARK);
     char *rest;
 
