@@ -8,19 +8,16 @@
 
 #include "base/hash.h"
 #include "base/util.h"
+#include "intercept/source/names.h"
 #include "intercept/source/options.h"
-#include "intercept/source/scan.h"
+#include "intercept/source/resolve.h"
 
 #define MAX_MILLION_STEPS 10
-#define FILE_NAME BUNDLE_PREFIX "%zu.h"
-/* Put before a name that must not be found. */
-#define ABSENT BUNDLE_PREFIX "absent/"
 
 struct writer {
     struct source_bundle *bundle;
     struct scan *scan;
     struct pool *pool;
-    size_t empty_file; /* the number of the file that probes find; 0 until there is one */
 };
 
 /* Files are numbered from 1, the headers first. Gives 0 when out of memory. */
@@ -45,43 +42,28 @@ static void write_origin(struct bytes *out, const struct header *header, size_t 
     bytes_printf(out, "\"\n");
 }
 
-static void write_target(struct writer *writer, struct bytes *out, const struct target *target)
-{
-    if (target->exists && !target->header && !writer->empty_file) {
-        struct bytes text = {0};
-
-        bytes_printf(&text, "\n");
-        writer->empty_file = add_file(writer, &text);
-    }
-    if (target->exists)
-        bytes_printf(out, "\"" FILE_NAME "\"",
-                     target->header ? target->header->number : writer->empty_file);
-    else
-        bytes_printf(out, strchr(target->name, '"') ? "<" ABSENT "%s>" : "\"" ABSENT "%s\"",
-                     target->name);
-}
-
 static void write_original(struct bytes *out, const struct site *site)
 {
     bytes_append(out, site->header->data + site->begin, site->end - site->begin);
 }
 
-static void write_use(struct writer *writer, struct bytes *out, const struct site *site,
-                      const struct target *target)
+static void write_use(struct bytes *out, const struct site *site, const struct target *target)
 {
-    if (site->kind == SITE_INCLUDE)
-        bytes_printf(out, "#%s ", strcmp(site->word, "import") ? "include" : "import");
-    else /* the bundle has one folder, so there is no next */
-        bytes_printf(out, "%s(",
-                     site->name->marks & NAME_PROBES_NEXT ? "__has_include" : site->name->text);
-    write_target(writer, out, target);
-    bytes_append(out, ")", site->kind == SITE_PROBE);
+    const char *word = strcmp(site->word, "import") ? "include" : "import";
+
+    if (site->probes)
+        bytes_printf(out, "(%s)", target->text);
+    else if (target->header)
+        bytes_printf(out, "#%s \"" FILE_NAME "\"", word, target->header->number);
+    else if (strchr(target->text, '"'))
+        bytes_printf(out, "#%s <" ABSENT "%s>", word, target->text);
+    else
+        bytes_printf(out, "#%s \"" ABSENT "%s\"", word, target->text);
 }
 
 /* Lets the driver pick among a computed name's targets, and failing that compute it itself. Two
  * readings of one -D share a condition, so the files that exist come first. */
-static void write_selection(struct writer *writer, struct bytes *out, const struct site *site,
-                            size_t line)
+static void write_selection(struct bytes *out, const struct site *site, size_t line)
 {
     bool is_probe = site->kind == SITE_PROBE;
 
@@ -93,7 +75,7 @@ static void write_selection(struct writer *writer, struct bytes *out, const stru
             bytes_printf(out, is_probe ? "%s ? " : "#elif %s\n", target->condition);
             if (!is_probe)
                 write_origin(out, site->header, line);
-            write_use(writer, out, site, target);
+            write_use(out, site, target);
             bytes_printf(out, is_probe ? " : " : "\n");
         }
     if (!is_probe) {
@@ -112,7 +94,7 @@ static void write_detour(struct writer *writer, struct bytes *out, const struct 
 
     write_origin(&text, site->header, line);
     if (site->kind == SITE_INCLUDE) {
-        write_selection(writer, &text, site, line);
+        write_selection(&text, site, line);
     } else {
         const char *name = site->name->text;
 
@@ -142,10 +124,10 @@ static void write_site(struct writer *writer, struct bytes *out, const struct si
 
     if (site->kind == SITE_ONCE)
         bytes_printf(out, "#define CLSPAN_ONCE_%zu", site->header->first_twin->number);
-    else if (site->targets && !site->computed)
-        write_use(writer, out, site, site->targets);
+    else if (site->targets && !site->targets->condition)
+        write_use(out, site, site->targets);
     else if (site->kind == SITE_PROBE)
-        write_selection(writer, out, site, line);
+        write_selection(out, site, line);
     else
         write_detour(writer, out, site, line);
     /* Splices make up for the lines that the original spanned. */
@@ -173,7 +155,7 @@ static struct bytes write_header(struct writer *writer, const struct header *hea
 
         if (site->header != header)
             break;
-        if (!needs_rewriting(site) || site->begin < done)
+        if (!needs_rewriting(site))
             continue;
         line += text_count_lines(header->data + counted, site->begin - counted);
         counted = site->begin;
@@ -269,8 +251,7 @@ static bool may_include(struct pool *pool, const struct bytes *source, const cha
 static bool does_include(struct scan *scan)
 {
     ARRAY_EACH (site, &scan->sites)
-        if (site->kind <= SITE_FORCED ||
-            (site->kind == SITE_PROBE && site->name->marks & NAME_PROBES))
+        if (site->kind <= SITE_FORCED || site->probes)
             return true;
     return false;
 }
@@ -321,46 +302,4 @@ void source_bundle_fini(struct source_bundle *bundle)
     bytes_fini(&bundle->source);
     bytes_fini(&bundle->options);
     bundle->folder[0] = '\0';
-}
-
-const struct source_file *source_bundle_find(const struct source_bundle *bundle, const char *name,
-                                             size_t *size)
-{
-    const char *at = name;
-    size_t folder_size = strlen(bundle->folder);
-
-    if (!strncmp(at, bundle->folder, folder_size) && at[folder_size] == '/')
-        at += folder_size + 1;
-    if (strncmp(at, BUNDLE_PREFIX, strlen(BUNDLE_PREFIX)) != 0)
-        return NULL;
-    size_t number = strtoul(at + strlen(BUNDLE_PREFIX), NULL, 10);
-    if (!number || number > bundle->files.count)
-        return NULL;
-    const struct source_file *file = &bundle->files.items[number - 1];
-    const char *own_name = file->path + folder_size + 1;
-    *size = at - name + strlen(own_name);
-    return strncmp(at, own_name, strlen(own_name)) ? NULL : file;
-}
-
-/* Drivers mostly follow the #line at the top of each file. This is for where they do not. */
-void source_bundle_restore_log(const struct source_bundle *bundle, const char *log,
-                               struct bytes *out)
-{
-    for (const char *at; (at = strstr(log, BUNDLE_PREFIX));) {
-        size_t size;
-        const struct source_file *file = source_bundle_find(bundle, at, &size);
-        const char *origin = file ? strchr(bytes_text(&file->text), '"') : NULL;
-
-        bytes_append(out, log, at - log);
-        if (origin) {
-            bytes_append(out, origin + 1, strcspn(origin + 1, "\""));
-        } else if (!strncmp(at, ABSENT, strlen(ABSENT))) {
-            size = strlen(ABSENT);
-        } else {
-            size = strlen(BUNDLE_PREFIX);
-            bytes_append(out, at, size);
-        }
-        log = at + size;
-    }
-    bytes_append(out, log, strlen(log));
 }

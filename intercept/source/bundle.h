@@ -32,11 +32,6 @@ cl_int source_bundle_init(struct source_bundle *bundle, const struct bytes *sour
                           size_t embedded_count, struct bytes *log);
 void source_bundle_fini(struct source_bundle *bundle);
 
-/* The file whose path, with or without the folder, `name` starts with; `size` is how much of
- * `name` that takes. NULL if there is none. */
-const struct source_file *source_bundle_find(const struct source_bundle *bundle, const char *name,
-                                             size_t *size);
-
 /* Appends a driver's build log to `out` with the bundle's paths turned back into the user's. */
 void source_bundle_restore_log(const struct source_bundle *bundle, const char *log,
                                struct bytes *out);

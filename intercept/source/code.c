@@ -85,6 +85,7 @@ struct symbol *code_read_parameter(const struct code *code, size_t *at)
         else
             plain &= code_kind(code, *at) == '*';
     }
+    pool_spend(code->pool, (*at - begin) / 4);
     if (!plain)
         untrack(code, begin, *at);
     return plain ? name : NULL;
@@ -143,6 +144,14 @@ static bool note_function(struct code *code, size_t brace)
     return POOL_PUSH(code->pool, &code->functions, function);
 }
 
+static bool ends_like_declarator(const struct code *code, size_t at)
+{
+    while (code_kind(code, at) == ')' && pool_spend(code->pool, 1))
+        at--;
+    return code_kind(code, at) != ']' && code_kind(code, at - 1) != '.' &&
+           code_kind(code, at - 1) != TOKEN_ARROW;
+}
+
 static bool note_parenthesis(struct code *code, size_t open)
 {
     size_t close = code_partner(code, open), first = open;
@@ -163,14 +172,15 @@ static bool note_parenthesis(struct code *code, size_t open)
     }
     /* A declarator in parentheses. */
     bool points = code_kind(code, first) == '*' || code_word_is(code, first, WORD_ATTRIBUTE);
-    if (at_file_scope ? points || code_kind(code, first + 1) == ')'
-                      : points && code_kind(code, close + 1) == '[')
+    if (at_file_scope
+            ? points || code_kind(code, first + 1) == ')'
+            : points && code_kind(code, close + 1) == '[' && ends_like_declarator(code, close))
         untrack(code, open, close);
     if (at_file_scope && code_is_name(code, open - 1)) {
         size_t next = close + 1;
 
-        while (code_word_is(code, next, WORD_ATTRIBUTE))
-            next = code_partner(code, next + 1) + (next + 2 < code->tokens.count);
+        while (code_word_is(code, next, WORD_ATTRIBUTE) && code_kind(code, next + 1) == '(')
+            next = code_partner(code, next + 1) + 1;
         if (code_kind(code, next) != '{')
             code->tokens.items[open - 1].symbol->marks |= WORD_DECLARED;
     }
@@ -191,16 +201,24 @@ static bool is_odd_conditional(const struct code *code, size_t at)
     return false;
 }
 
-/* With a name for an array type, any element or member might yield a pointer. */
-static bool names_array_type(const struct code *code, size_t at)
+/* False for an array type, with which any element or member might yield a pointer. */
+static bool note_typedef(const struct code *code, size_t at)
 {
+    bool at_file_scope = !code->tokens.items[at].parent, points = false;
+
     for (; !code_is_any(code, at, ";}") && pool_spend(code->pool, 1); at++) {
-        if (code_kind(code, at) == '[')
-            return true;
-        if (code_kind(code, at) == '{')
-            at = code_partner(code, at);
+        const struct code_token *token = &code->tokens.items[at];
+
+        if (token->kind == '[')
+            return false;
+        points = token->kind == '*' || (points && token->kind == TOKEN_NAME);
+        if (token->kind == '{')
+            at = token->partner;
+        else if (at_file_scope && token->symbol && !token->parent &&
+                 code_is_any(code, at + 1, ",;"))
+            token->symbol->marks |= points ? WORD_POINTER_TYPE : WORD_TYPE;
     }
-    return false;
+    return true;
 }
 
 static bool note_token(struct code *code, size_t at)
@@ -224,7 +242,7 @@ static bool note_token(struct code *code, size_t at)
     case TOKEN_NAME:
         untrack(code, at, at + at_file_scope);
         return !code_word_is(code, at, at_file_scope ? WORD_UNSAFE : WORD_UNSAFE | WORD_EXTERN) &&
-               !(code_word_is(code, at, WORD_TYPEDEF) && names_array_type(code, at));
+               (!code_word_is(code, at, WORD_TYPEDEF) || note_typedef(code, at));
     default:
         return true;
     }

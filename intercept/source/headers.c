@@ -65,6 +65,7 @@ void header_set_init(struct header_set *set, struct pool *pool, const struct byt
     POOL_PUSH(pool, &set->places, ".");
     for (enum option_kind kind = OPTION_FOLDER; kind <= OPTION_LAST_FOLDER; kind++)
         add_folders(set, options, kind);
+    POOL_PUSH(pool, &set->places, ".");
     /* Backwards, because the first of two with one name is the one that counts. */
     for (size_t i = embedded_count; i--;) {
         struct map_entry *entry =
@@ -120,6 +121,7 @@ static bool search(struct header_set *set, const struct header *from, struct hea
     size_t place = name.angled ? set->quote_places : 0;
 
     *hit = (struct hit){0};
+    set->order_mattered = false;
     if (*name.text == '/')
         return look(set, false, "", 0, name.text, hit) || look(set, true, "", 0, name.text, hit);
     if (name.next && from->next_place) {
@@ -135,10 +137,14 @@ static bool search(struct header_set *set, const struct header *from, struct hea
     }
     while (place < set->places.count) {
         const char *folder = set->places.items[place];
+        bool is_early = place == set->quote_places + 1;
 
         hit->next_place = ++place;
-        if (look(set, !folder, folder, folder ? strlen(folder) : 0, name.text, hit))
+        if (!(is_early && name.working_folder_last) &&
+            look(set, !folder, folder, folder ? strlen(folder) : 0, name.text, hit)) {
+            set->order_mattered = is_early && (from->path || name.angled);
             return true;
+        }
     }
     return false;
 }
@@ -188,13 +194,15 @@ static struct header *read_header(struct header_set *set, const struct header *f
         char *data = pool_allocate(set->pool, header.size);
         ptrdiff_t size = data ? disk_read(header.path, data, header.size) : -1;
 
-        /* As with a missing file, the driver objects if it gets as far as the include. */
-        if (size < 0)
+        /* This stops the driver only if it gets as far as the include. */
+        if (data && size < 0 && (data = pool_printf(set->pool, "#error \"cannot be read: %m\"\n")))
+            size = (ptrdiff_t)strlen(data);
+        if (!data)
             return NULL;
         header.data = data;
         header.size = size;
     }
-    set->total_size += header.size;
+    set->total_size += hit->entry.size;
     return add(set, header);
 }
 

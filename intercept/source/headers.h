@@ -27,6 +27,7 @@ struct header_name {
     const char *text;
     bool angled;
     bool next; /* of #include_next */
+    bool working_folder_last;
 };
 
 struct header_set {
@@ -36,6 +37,8 @@ struct header_set {
     /* Folders to search, NULL for the embedded headers; <> skips the first `quote_places`. */
     ARRAY(const char *) places;
     size_t quote_places;
+    /* The last search ended in the working directory, where only PoCL would have looked first. */
+    bool order_mattered;
     const struct source_file *embedded;
     struct map embedded_by_name, by_location, by_identity;
     ARRAY(struct header *) headers;

@@ -326,6 +326,16 @@ const char *lexer_find_directive(struct lexer *lexer)
     return NULL;
 }
 
+size_t token_find_close(const struct token *tokens, size_t count)
+{
+    for (size_t i = 0, depth = 0; i < count; i++) {
+        depth += (tokens[i].kind == '(') - (tokens[i].kind == ')');
+        if (!depth)
+            return i;
+    }
+    return count;
+}
+
 int token_precedence(int kind)
 {
     static const unsigned char levels[UCHAR_MAX + 1] = {[TOKEN_OR] = 1,

@@ -80,6 +80,8 @@ void lexer_skip_line(struct lexer *lexer);
  * NULL if there is none. */
 const char *lexer_find_directive(struct lexer *lexer);
 
+/* The place of the parenthesis that closes the first token, or `count` if none does. */
+size_t token_find_close(const struct token *tokens, size_t count);
 /* How tightly a binary operator binds, from 1 for || up; 0 for any other kind of token. */
 int token_precedence(int kind);
 

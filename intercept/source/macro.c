@@ -91,13 +91,11 @@ char *macro_spell(struct pool *pool, const struct token *tokens, size_t count, c
         bytes_append(&text, " ", i && token->spaced);
         for (const char *c = token->text; c < token->text + token->size; c++) {
             bytes_append(&text, "\\", escapes && (*c == '"' || *c == '\\'));
-            bytes_append(&text, c, 1);
+            bytes_append(&text, *c ? c : " ", 1); /* Clang takes a NUL for a space */
         }
     }
     bytes_append(&text, quote, strlen(quote));
-    char *copy = pool_check(pool, !text.failed) ? pool_copy(pool, text.data, text.size) : NULL;
-    bytes_fini(&text);
-    return pool->failure ? NULL : copy;
+    return pool_take_text(pool, &text);
 }
 
 /* What remains to be read: the replacements in progress, last token first, then the input. */

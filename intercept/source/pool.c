@@ -7,6 +7,7 @@
 #include "intercept/source/key.h"
 
 #define BLOCK_SIZE (16 * KIB)
+#define NEW_NAME_STEPS 16
 
 static void *adopt(struct pool *pool, void *block)
 {
@@ -50,6 +51,7 @@ struct symbol *pool_symbol(struct pool *pool, const char *text, size_t size)
             return NULL;
         struct symbol *symbol = entry->pointer;
         if (!symbol) {
+            pool_spend(pool, NEW_NAME_STEPS);
             symbol = entry->pointer = pool_allocate(pool, sizeof(*symbol) + size + 1);
             if (symbol)
                 memcpy(symbol->text, text, symbol->size = size);
@@ -69,6 +71,15 @@ char *pool_printf(struct pool *pool, const char *format, ...)
     int size = vasprintf(&text, format, arguments);
     va_end(arguments);
     return adopt(pool, size < 0 ? NULL : text);
+}
+
+char *pool_take_text(struct pool *pool, struct bytes *text)
+{
+    bool fits = pool_check(pool, !text->failed) && pool_spend(pool, text->size / 8);
+    char *copy = fits ? pool_copy(pool, text->data, text->size) : NULL;
+
+    bytes_fini(text);
+    return copy;
 }
 
 void pool_fini(struct pool *pool)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/bytes.h"
 #include "base/map.h"
 
 /* A name, of which a pool holds one copy. */
@@ -40,6 +41,8 @@ void *pool_allocate(struct pool *pool, size_t size);               /* zeroed */
 void *pool_copy(struct pool *pool, const void *data, size_t size); /* followed by a NUL */
 struct symbol *pool_symbol(struct pool *pool, const char *text, size_t size);
 char *pool_printf(struct pool *pool, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Moves a string into the pool. Also NULL if that spends the allowance. */
+char *pool_take_text(struct pool *pool, struct bytes *text);
 void pool_fini(struct pool *pool);
 
 /* Passes on whether an allocation made elsewhere worked. */

@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "intercept/source/choices.h"
 #include "intercept/source/condition.h"
+#include "intercept/source/names.h"
 #include "intercept/source/options.h"
 #include "intercept/source/unit.h"
 
@@ -207,12 +208,12 @@ static void run_undef(struct preprocessor *self, const struct piece *piece)
     set_macro(self, piece->count ? piece->tokens->symbol : NULL, NULL);
 }
 
-static void include(struct preprocessor *self, const char *name)
+static void include(struct preprocessor *self, const char *name, size_t name_size)
 {
     size_t size;
-    const struct source_file *file = name ? source_bundle_find(self->bundle, name, &size) : NULL;
+    const struct source_file *file = source_bundle_find(self->bundle, name, &size);
 
-    if (file && !name[size] && self->depth < MAX_DEPTH)
+    if (file && size == name_size && self->depth < MAX_DEPTH)
         run_unit(self, &self->units[file - self->bundle->files.items]);
     else
         stop(self, DOUBT);
@@ -220,11 +221,10 @@ static void include(struct preprocessor *self, const char *name)
 
 static void run_include(struct preprocessor *self, const struct piece *piece)
 {
-    const struct token *name = piece->tokens;
-
-    include(self, piece->count && name->kind == TOKEN_STRING
-                      ? pool_copy(self->pool, name->text + 1, name->size - 2)
-                      : NULL);
+    if (piece->count && piece->tokens->kind == TOKEN_STRING)
+        include(self, piece->tokens->text + 1, piece->tokens->size - 2);
+    else
+        stop(self, DOUBT);
 }
 
 static void run_pragma(struct preprocessor *self, const struct piece *piece)
@@ -289,6 +289,17 @@ static void run_unit(struct preprocessor *self, struct unit *unit)
     self->unit = outer;
 }
 
+/* C++ has references, and the others may define or include something unseen. */
+static bool is_idle_option(const char *option)
+{
+    static const char *const starts[] = {"-x", "-X", "-Wp,", "--", "@"};
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (!strncmp(option, starts[i], strlen(starts[i])))
+            return false;
+    return !strstr(option, "++");
+}
+
 static void run_options(struct preprocessor *self, enum option_kind first, enum option_kind last)
 {
     struct pool *pool = self->pool;
@@ -297,22 +308,19 @@ static void run_options(struct preprocessor *self, enum option_kind first, enum 
     for (struct build_option option; pool_spend(pool, 16) && option_next(pool, &at, &option);) {
         const char *value = option.unquoted;
 
+        pool_spend(pool, (option.end - option.begin) / 4);
         if (option.kind < first || option.kind > last)
             continue;
         if (strcmp(value, option.verbatim) != 0 &&
             choices_ask(&self->choices, pool, QUESTION_OF_QUOTES, 2))
             value = option.verbatim;
         if (option.kind == OPTION_INCLUDE) {
-            include(self, value);
+            include(self, value, strlen(value));
         } else if (option.kind == OPTION_DEFINE) {
             run_define(self, &(struct piece){.macro = option_macro(pool, value)});
         } else if (option.kind == OPTION_UNDEFINE) {
             set_macro(self, pool_symbol(pool, value, strlen(value)), NULL);
-        } else if (option.kind == OPTION_MACROS || strstr(value, "++") ||
-                   !strncmp(value, "-x", 2) || !strncmp(value, "-X", 2) ||
-                   !strncmp(value, "-Wp", 3) || !strncmp(value, "--", 2) ||
-                   (*value != '-' && *value)) {
-            /* C++ has references, and the others may define or include unseen. */
+        } else if (option.kind == OPTION_MACROS || !is_idle_option(value)) {
             stop(self, DOUBT);
         }
     }
@@ -367,14 +375,17 @@ bool preprocess_bundle(struct pool *pool, const struct source_bundle *bundle,
                                 .units =
                                     pool_allocate(pool, (file_count + 1) * sizeof(struct unit)),
                                 .code.pool = pool};
+    bool visited = false;
 
     for (size_t i = 0; i <= file_count && !pool->failure; i++)
         unit_init(&self.units[i], pool,
                   i < file_count ? &bundle->files.items[i].text : &bundle->source);
     while (!pool->failure) {
         run(&self);
-        if (self.outcome == GOING && !pool->failure)
+        if (self.outcome == GOING && !pool->failure) {
             visit(&self.code, context);
+            visited = true;
+        }
         if (self.outcome == MUST_FORK)
             self.choices.count = 0;
         else if (self.outcome == DOUBT || !choices_advance(&self.choices))
@@ -387,5 +398,5 @@ bool preprocess_bundle(struct pool *pool, const struct source_bundle *bundle,
     ARRAY_FINI(&self.pending);
     ARRAY_FINI(&self.expanded);
     code_fini(&self.code);
-    return self.outcome != DOUBT && !pool->failure;
+    return visited && self.outcome != DOUBT && !pool->failure;
 }

@@ -3,12 +3,8 @@
 #ifndef CLSPAN_INTERCEPT_SOURCE_SCAN_H
 #define CLSPAN_INTERCEPT_SOURCE_SCAN_H
 
-#include "intercept/source/choices.h"
 #include "intercept/source/headers.h"
 #include "intercept/source/macro.h"
-
-/* The name of every file in a bundle starts so. */
-#define BUNDLE_PREFIX "clspan-"
 
 /* One of the things that a name may stand for. */
 struct definition {
@@ -19,24 +15,23 @@ struct definition {
 
 /* A name's `marks`. */
 enum {
-    NAME_PROBES = 1, /* is __has_include, or a macro that may stand for it */
-    NAME_PROBES_NEXT = 2,
-    NAME_SELECTS = 4, /* has a #define on which a computed include depends */
+    NAME_PROBES = 1,  /* is __has_include, or a macro that may lead to it */
+    NAME_SELECTS = 2, /* has a #define on which a computed include depends */
 };
 
-/* A file that a site may name. */
+/* What a site may come to. */
 struct target {
     struct target *next;
-    const char *condition; /* for #if; NULL if the name is not computed */
-    const char *name;
+    const char *condition; /* for #if; NULL if it holds everywhere */
+    const char *text;      /* an include's name, or a probe with its answers filled in */
+    const struct header *header;
     bool exists;
-    const struct header *header; /* NULL if it is only probed for */
 };
 
 enum site_kind {
     SITE_INCLUDE,
     SITE_FORCED, /* -include and -imacros; its place is in the options */
-    SITE_PROBE,  /* NAME(...) in a directive, which is a probe if NAME turns out to be one */
+    SITE_PROBE,  /* NAME or NAME(...) in an #if, which may turn out to lead to __has_include */
     SITE_DEFINE,
     SITE_SAVE, /* #pragma push_macro and pop_macro */
     SITE_ONCE,
@@ -47,21 +42,21 @@ struct site {
     const struct header *header;
     size_t begin, end;   /* in the header's text: a whole directive, or a probe */
     const char *word;    /* the directive, the flag or the pragma */
-    struct symbol *name; /* of the probe, or of the macro */
+    struct symbol *name; /* of the macro */
     size_t tag;          /* of a definition */
     const struct token *operand;
     size_t operand_size;
     bool computed;
+    bool probes; /* a SITE_PROBE that does */
     struct target *targets;
 };
 
 struct scan {
-    struct macro_scope scope;
+
     struct header_set set;
     ARRAY(struct site) sites; /* by header, then by place; those in the options come first */
     ARRAY(const struct macro *) macros;
-    choice_list choices;
-    ARRAY(struct symbol *) asked; /* the names that the present expansion has looked up */
+
     token_list line;
 };
 
@@ -69,7 +64,9 @@ struct scan {
 bool scan_run(struct scan *scan, const char *options);
 void scan_fini(struct scan *scan);
 
-/* The macro that holds the tag of a name's present definition is this and the name. */
-#define TAG_PREFIX "CLSPAN_DEFINITION_OF_"
+static inline bool scan_has_failed(const struct scan *scan)
+{
+    return scan->set.refused || scan->set.pool->failure;
+}
 
 #endif

@@ -30,11 +30,13 @@ static enum piece_kind classify(const token_list *line, const char *end)
 
         if (!symbol_is(word->symbol, directives[i].word))
             continue;
-        /* In a message, nothing starts a comment. */
-        if (directives[i].is_prose)
-            return kind < PIECE_IF || kind == PIECE_IDLE
-                       ? (text_count_lines(word->text, end - word->text) ? PIECE_UNSAFE : kind)
-                       : kind;
+        if (directives[i].is_prose) {
+            /* In a message nothing starts a comment, unless the branch is skipped. */
+            bool may_be_message = kind != PIECE_ELSE && kind != PIECE_ENDIF;
+
+            return may_be_message && text_count_lines(word->text, end - word->text) ? PIECE_UNSAFE
+                                                                                    : kind;
+        }
         for (size_t t = 1; t < line->count; t++)
             if (line->items[t].kind == TOKEN_STRAY)
                 return kind < PIECE_IF ? PIECE_UNKNOWN : PIECE_UNSAFE;

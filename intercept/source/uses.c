@@ -67,28 +67,47 @@ static bool is_fresh_start(const struct code *code, size_t at)
            ends_header(code, at);
 }
 
-/* `surely`: to a pointer. Otherwise, whether it can be a cast at all. */
-static bool ends_cast(const struct code *code, size_t close, bool surely)
+static bool is_pointer_type(const struct code *code, size_t at)
+{
+    return code_word_is(code, at, WORD_POINTER_TYPE) && !code_word_is(code, at, WORD_TYPE);
+}
+
+/* In rising order of certainty. */
+enum cast {
+    NO_CAST,
+    POSSIBLE_CAST,
+    CAST,
+    POINTER_CAST
+};
+
+static enum cast cast_ending_at(const struct code *code, size_t close)
 {
     size_t open = code_partner(code, close);
-    bool points = false;
+    bool points = false, is_plain = true;
 
     if (code_kind(code, close) != ')' || !code_is_name(code, open + 1) ||
         code_is_name(code, open - 1) || ends_header(code, close))
-        return false;
+        return NO_CAST;
     for (size_t at = open + 1; at < close; at = code_partner(code, at) + 1) {
-        points |= code_kind(code, at) == '*';
-        if (code_kind(code, at) != TOKEN_NAME && !code_is_any(code, at, surely ? "*" : "*({"))
-            return false;
+        int kind = code_kind(code, at);
+
+        if (kind == '[' ? code_is_name(code, at - 1)
+                        : kind != TOKEN_NAME && !code_is_any(code, at, "*({"))
+            return NO_CAST;
+        points |= kind == '*' || is_pointer_type(code, at);
+        is_plain &= kind == '*' || kind == TOKEN_NAME;
     }
-    return points || !surely;
+    if (!is_plain)
+        return POSSIBLE_CAST;
+    return points ? POINTER_CAST : code_word_is(code, close - 1, WORD_TYPE) ? CAST : POSSIBLE_CAST;
 }
 
 static bool ends_operand(const struct code *code, size_t at)
 {
     return code_is_name(code, at) || code_kind(code, at) == TOKEN_NUMBER ||
            code_kind(code, at) == ']' ||
-           (code_kind(code, at) == ')' && !ends_cast(code, at, false) && !ends_header(code, at));
+           (code_kind(code, at) == ')' && cast_ending_at(code, at) == NO_CAST &&
+            !ends_header(code, at));
 }
 
 /* These say which tokens a walk along one level of brackets passes over. */
@@ -151,6 +170,16 @@ static bool is_declared_at(const struct code *code, size_t name)
     return code_is_name(code, at) && code_is_name(code, at + 1);
 }
 
+/* An integer could hold the pointer too, and do with it what a pointer cannot. */
+static bool is_declared_pointer(const struct code *code, size_t name)
+{
+    size_t at = name - 1;
+
+    while (code_is_name(code, at) && !is_pointer_type(code, at) && pool_spend(code->pool, 1))
+        at--;
+    return code_kind(code, at) == '*' || code_is_name(code, at) || code_kind(code, name + 1) == '[';
+}
+
 static enum verdict apply_postfix(const struct code *code, struct use *use)
 {
     size_t next = use->last + 1;
@@ -182,7 +211,7 @@ static enum verdict apply_parentheses(const struct code *code, struct use *use)
         code_is_name(code, open - 1) || code_word_is(code, open - 1, WORD_CONTROL))
         return UNDECIDED;
     /* After other brackets, they may be those of a call. */
-    if (use->levels && code_is_any(code, open - 1, ")]") && !ends_cast(code, open - 1, true) &&
+    if (use->levels && code_is_any(code, open - 1, ")]") && cast_ending_at(code, open - 1) < CAST &&
         !ends_header(code, open - 1))
         return MAY_WRITE;
     use->first--;
@@ -201,14 +230,14 @@ static enum verdict apply_prefix(const struct code *code, struct use *use)
         return use->levels ? MAY_WRITE : grow(use, before, use->last, 1);
     if (!use->levels)
         return reads_if(next != '=' && next != TOKEN_UPDATE);
-    if (kind == '*') /* a product of an integer that holds the pointer would lose it */
-        return ends_operand(code, before - 1) ? MAY_WRITE
-                                              : grow(use, before, use->last, use->levels - 1);
+    if (kind == '*')
+        return grow(use, before, use->last, use->levels - 1);
     if (kind == '!' || code_word_is(code, before, WORD_SIZEOF))
         return READS;
     if (kind == ')' && !ends_header(code, before))
-        return ends_cast(code, before, true) ? grow(use, code_partner(code, before), use->last, 1)
-                                             : MAY_WRITE;
+        return cast_ending_at(code, before) == POINTER_CAST
+                   ? grow(use, code_partner(code, before), use->last, 1)
+                   : MAY_WRITE;
     return UNDECIDED;
 }
 
@@ -320,9 +349,10 @@ static bool mention_only_reads(struct search *search, size_t at)
     struct use use = {at, at, 1, true};
     enum verdict verdict = GROWN;
 
-    if (code_kind(code, at - 1) == '.' || code_kind(code, at - 1) == TOKEN_ARROW ||
-        is_declared_at(code, at))
+    if (code_kind(code, at - 1) == '.' || code_kind(code, at - 1) == TOKEN_ARROW)
         return true;
+    if (at < search->function->body || is_declared_at(code, at))
+        return is_declared_pointer(code, at);
     while (verdict == GROWN && pool_spend(code->pool, 1)) {
         verdict = UNDECIDED;
         for (size_t i = 0; verdict == UNDECIDED; i++)
@@ -338,7 +368,8 @@ bool uses_only_read(const struct code *code, const struct function *function, st
 
     for (size_t i = 0; reads && i < search.variables.count; i++) {
         struct variable variable = search.variables.items[i];
-        size_t begin = variable.function->body, end = code_partner(code, begin);
+        size_t begin = variable.function->parameters,
+               end = code_partner(code, variable.function->body);
 
         search.function = variable.function;
         reads = pool_spend(code->pool, (end - begin) / 32);

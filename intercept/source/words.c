@@ -12,6 +12,8 @@ static const struct {
     {WORD_STATEMENT | WORD_RETURN, "return"},
     {WORD_SIZEOF, "sizeof vec_step _Alignof __alignof __alignof__"},
     {WORD_RECORD, "struct union enum"},
+    {WORD_TYPE, "bool char uchar short ushort int uint long ulong half float double signed "
+                "unsigned size_t"},
     {WORD_TYPEDEF, "typedef"},
     {WORD_EXTERN, "extern __private_extern__"},
     {WORD_KERNEL, "kernel __kernel kernel_exec __kernel_exec"},
@@ -23,7 +25,10 @@ static const struct {
     {WORD_UNSAFE_ATTRIBUTE, "alias __alias__ weak* __weak* cleanup __cleanup__ ifunc __ifunc__ "
                             "redefine_extname attribute push_macro pop_macro"},
     {WORD_READS_FIRST, "prefetch intel_sub_group_block_read*"},
-    {WORD_READS_SECOND, "vload* async_work_group_copy async_work_group_strided_copy"},
+    {WORD_READS_SECOND,
+     "vload2 vload3 vload4 vload8 vload16 vload_half vload_half2 vload_half3 "
+     "vload_half4 vload_half8 vload_half16 vloada_half vloada_half2 vloada_half3 vloada_half4 "
+     "vloada_half8 vloada_half16 async_work_group_copy async_work_group_strided_copy"},
     {WORD_MAY_WRITE, "vstore* atom* async_* fract frexp modf sincos remquo lgamma_r to_* *_pipe "
                      "enqueue_* capture_event* intel_* amd_* arm_* _*"},
     {WORD_ATOMIC, "atom_* *atomic* *Atomic* __sync_* __nvvm_atom*"},

@@ -25,13 +25,15 @@ enum {
     WORD_PRINTS = 1 << 16,
     WORD_RESERVED = 1 << 17, /* spelt like the macros that drivers define */
     WORD_CLASSIFIED = 1 << 18,
+    WORD_TYPE = 1 << 19, /* a scalar type, or a typedef at file scope of no pointer */
 
     /* From the program. */
-    WORD_DEFINED = 1 << 19,   /* by some #define, taken or not */
-    WORD_UNDEFINED = 1 << 20, /* by an #undef of the present run */
-    WORD_TESTED = 1 << 21,    /* by a condition that could not tell what it is */
-    WORD_UNTRACKED = 1 << 22, /* may be at file scope, or point to arrays */
-    WORD_DECLARED = 1 << 23,  /* a function with a prototype */
+    WORD_DEFINED = 1 << 20,      /* by some #define, taken or not */
+    WORD_UNDEFINED = 1 << 21,    /* by an #undef of the present run */
+    WORD_TESTED = 1 << 22,       /* by a condition that could not tell what it is */
+    WORD_UNTRACKED = 1 << 23,    /* may be at file scope, or point to arrays */
+    WORD_DECLARED = 1 << 24,     /* a function with a prototype */
+    WORD_POINTER_TYPE = 1 << 25, /* a typedef at file scope of a pointer */
 
     WORD_KEYWORD = WORD_CONTROL | WORD_STATEMENT | WORD_SIZEOF,
 };
