@@ -39,5 +39,6 @@ include tests/api/Makefile.inc
 include tests/hosts/Makefile.inc
 include tests/launch/Makefile.inc
 include tests/source/Makefile.inc
+include tests/fuzz/Makefile.inc
 include tests/programs/Makefile.inc
 include tests/bench/Makefile.inc

@@ -1,0 +1,11 @@
+fuzz_targets = \
+	tests/fuzz/source
+check_PROGRAMS += $(fuzz_targets)
+TESTS += $(fuzz_targets)
+EXTRA_DIST += tests/fuzz/run
+
+# An archive, so that its main() is left out when libFuzzer brings one.
+check_LTLIBRARIES += libfuzzdriver.la
+libfuzzdriver_la_SOURCES = tests/fuzz/driver.c tests/fuzz/fuzz.h
+
+tests_fuzz_source_LDADD = libfuzzdriver.la libsource.la libbase.la
