@@ -116,24 +116,12 @@ static void vendors_own_binary_is_accepted(void)
     }
 }
 
-/* The specification lets either the creation or the build find the fault. */
-static void assert_invalid(const void *data, size_t size)
-{
-    cl_int status = CL_SUCCESS, error = CL_SUCCESS;
-    cl_program program = clCreateProgramWithBinary(fx.context, 1, &fx.device, &size,
-                                                   &(const unsigned char *){data}, &status, &error);
-    if (program)
-        status = error = clBuildProgram(KEEP(program), 0, NULL, NULL, NULL, NULL);
-    GIVES(CL_INVALID_BINARY, error);
-    GIVES(CL_INVALID_BINARY, status);
-}
-
 static void foreign_binaries_are_invalid(void)
 {
     static const char elf[64] = "\177ELF\2\1\1";
-    assert_invalid(host_random(4096), 4096);
-    assert_invalid(elf, sizeof elf);
-    assert_invalid(source, sizeof source);
+    assert_invalid_binary(host_random(4096), 4096);
+    assert_invalid_binary(elf, sizeof elf);
+    assert_invalid_binary(source, sizeof source);
     assert_queue_works(fx.queue);
 }
 
@@ -143,7 +131,7 @@ static void truncated_binaries_are_invalid(void)
     struct binaries good = binaries_of(built_program(source, NULL));
     for (size_t size = good.sizes[0] - 1; size > 0; size = size * 2 / 3) {
         in_case("%zu of %zu bytes", size, good.sizes[0]);
-        assert_invalid(good.data[0], size);
+        assert_invalid_binary(good.data[0], size);
     }
     assert_queue_works(fx.queue);
 }
@@ -157,7 +145,7 @@ static void damaged_binaries_are_invalid(void)
         size_t at = i < 64 ? i : size - 1 - random_below(i == 64 ? 1 : size);
         in_case("byte %zu of %zu", at, size);
         good.data[0][at] ^= 0x10;
-        assert_invalid(good.data[0], size);
+        assert_invalid_binary(good.data[0], size);
         good.data[0][at] ^= 0x10;
     }
     assert_stores(build(load(fx.device_count, good)), 4, 5);

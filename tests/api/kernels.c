@@ -38,10 +38,8 @@ static const char source[] =
 static cl_kernel own_kernel(const char *name)
 {
     static cl_program program;
-    if (!program) {
-        program = built_program(source, "-cl-kernel-arg-info");
-        OK(clRetainProgram(program));
-    }
+    if (!program)
+        program = lasting_program(source, "-cl-kernel-arg-info");
     return kernel_of(program, name);
 }
 

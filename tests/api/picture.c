@@ -24,10 +24,8 @@ static const char source[] =
 cl_kernel picture_kernel(const char *name, const struct picture *picture, cl_mem buffer)
 {
     static cl_program program;
-    if (!program) {
-        program = built_program(source, NULL);
-        OK(clRetainProgram(program));
-    }
+    if (!program)
+        program = lasting_program(source, NULL);
     return WITH_ARGS(kernel_of(program, name), MEM(buffer), MEM(picture->image),
                      UINT(picture->extent[0]), UINT(picture->extent[1]),
                      UINT(picture->size / picture->pixel));

@@ -53,18 +53,22 @@ cl_program built_program(const char *source, const char *options)
     return program;
 }
 
+cl_program lasting_program(const char *source, const char *options)
+{
+    cl_program program = built_program(source, options);
+    OK(clRetainProgram(program));
+    return program;
+}
+
 cl_kernel kernel_of(cl_program program, const char *name)
 {
     return NEW(clCreateKernel, program, name);
 }
 
-/* The program is built once and lives as long as the process. */
 cl_kernel shared_kernel(const char *name)
 {
-    if (!shared_program) {
-        shared_program = built_program(shared_source, NULL);
-        OK(clRetainProgram(shared_program));
-    }
+    if (!shared_program)
+        shared_program = lasting_program(shared_source, NULL);
     return kernel_of(shared_program, name);
 }
 
@@ -211,6 +215,33 @@ void assert_queue_works(cl_command_queue queue)
     cl_mem buffer = buffer_from(model, WORDS * WORD);
     advance(queue, buffer, model, WORDS, 7);
     ASSERT_BYTES(read_buffer(queue, buffer, WORDS * WORD), model, WORDS * WORD);
+}
+
+void assert_chain_visits_every_pair(size_t words)
+{
+    void *model = host_random(words * WORD);
+    cl_mem buffer = buffer_from(model, words * WORD);
+    cl_event last = NULL;
+    for (cl_uint step = 0; step < 2 * fx.device_count * fx.device_count; step++) {
+        cl_uint pair = step / 2, device = step % 2 ? pair / fx.device_count : pair;
+        last = launch_after(fx.queues[device % fx.device_count],
+                            advance_kernel(buffer, words, step), words, last);
+        advance_model(model, words, step);
+    }
+    wait_for(last);
+    ASSERT_BUFFER(fx.queue, buffer, model, words * WORD);
+}
+
+/* The specification lets either the creation or the build find the fault. */
+void assert_invalid_binary(const void *data, size_t size)
+{
+    cl_int status = CL_SUCCESS, error = CL_SUCCESS;
+    cl_program program = clCreateProgramWithBinary(fx.context, 1, &fx.device, &size,
+                                                   &(const unsigned char *){data}, &status, &error);
+    if (program)
+        status = error = clBuildProgram(KEEP(program), 0, NULL, NULL, NULL, NULL);
+    GIVES(CL_INVALID_BINARY, error);
+    GIVES(CL_INVALID_BINARY, status);
 }
 
 size_t layout_offset(const struct layout *layout, size_t row, size_t slice)

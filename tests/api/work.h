@@ -32,6 +32,8 @@ cl_kernel set_arguments(cl_kernel kernel, const struct argument *arguments);
 
 cl_program program_from(const char *source);
 cl_program built_program(const char *source, const char *options);
+/* Not kept: for a program that a suite builds once and leaves to the end of the process. */
+cl_program lasting_program(const char *source, const char *options);
 cl_kernel kernel_of(cl_program program, const char *name);
 cl_kernel shared_kernel(const char *name); /* from the source in work.c */
 
@@ -76,6 +78,9 @@ void *read_by_kernel(cl_command_queue queue, cl_mem buffer, size_t size);
     } while (0)
 
 void assert_queue_works(cl_command_queue queue);
+/* Passes a buffer from each device to each other, in one chain of events. */
+void assert_chain_visits_every_pair(size_t words);
+void assert_invalid_binary(const void *data, size_t size); /* for the first device */
 
 /* Where a box of bytes lies in linear memory. */
 struct layout {

@@ -1,0 +1,58 @@
+/* Random legal programs against a model on the host.
+ *
+ * Round n has the seed API_SEED + n, for API_ROUNDS rounds. API_LARGEST caps the bytes of a buffer,
+ * for slow devices. */
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/api/random_plan.h"
+
+static const struct plan *playing;
+static char seed_line[128];
+
+/* A crash or a timeout names the seed too. */
+static void print_seed_and_die(int number)
+{
+    ssize_t written = write(STDERR_FILENO, seed_line, strlen(seed_line));
+    _exit(written < 0 ? 1 : 128 + number);
+}
+
+static int print_failed_round(void **state)
+{
+    if (playing)
+        plan_print(playing);
+    print_error("%s", seed_line);
+    return finish_test(state);
+}
+
+static void random_programs_match_the_model(void)
+{
+    need_images();
+    unsigned long first = number_from_environment("API_SEED", 1);
+    unsigned long rounds = number_from_environment("API_ROUNDS", 150);
+    size_t largest = MAX(number_from_environment("API_LARGEST", 5 * MIB), KIB);
+    assert_true(signal(SIGTERM, print_seed_and_die) != SIG_ERR);
+    assert_true(signal(SIGABRT, print_seed_and_die) != SIG_ERR);
+    size_t overtaken = 0;
+    for (unsigned long seed = first; seed - first < rounds; seed++) {
+        (void)snprintf(seed_line, sizeof seed_line, "to repeat: API_SEED=%lu API_ROUNDS=1\n", seed);
+        struct plan *plan = plan_create(seed, largest);
+        playing = plan;
+        plan_play(plan);
+        playing = NULL;
+        for (size_t i = 0; i < plan->step_count; i++)
+            overtaken += plan->steps[i].overtaken != 0;
+        release_kept();
+    }
+    seed_line[0] = '\0';
+    print_message("%lu programs; %zu commands ran after a later one that shares their data\n",
+                  rounds, overtaken);
+}
+
+int main(int argc, char **argv)
+{
+    static struct CMUnitTest tests[] = {TEST(random_programs_match_the_model)};
+    tests[0].teardown_func = print_failed_round;
+    return RUN_TESTS(tests, argc, argv);
+}
