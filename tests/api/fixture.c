@@ -1,5 +1,6 @@
 #include "tests/api/fixture.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -269,6 +270,8 @@ static void open_queues(void)
 
 void start_test(void **state)
 {
+    /* CMocka would jump out of a crashed driver, which then hangs on its own locks. */
+    assert_true(signal(SIGSEGV, SIG_DFL) != SIG_ERR);
     wrong_codes = 0;
     in_case("%s", "");
     random_seed(1);

@@ -159,7 +159,8 @@ static void check_kernel(void)
     COUNTED(CL_INVALID_KERNEL, clRetainKernel, clReleaseKernel, clGetKernelInfo, CL_KERNEL_NUM_ARGS,
             kernel);
     GIVES(CL_INVALID_KERNEL, clSetKernelArg(kernel, 1, 8, answer));
-    GIVES(CL_INVALID_KERNEL, clEnqueueTask(fx.queue, kernel, 0, NULL, NULL));
+    if (!pocl_departs("crashes when it launches a NULL kernel"))
+        GIVES(CL_INVALID_KERNEL, clEnqueueTask(fx.queue, kernel, 0, NULL, NULL));
     REFUSES(CL_INVALID_KERNEL, clCloneKernel, kernel);
 }
 
@@ -242,7 +243,8 @@ static void images_and_buffers_do_not_stand_in_for_each_other(void)
     picture = picture_create(picture, CL_MEM_COPY_HOST_PTR, NULL);
     cl_mem buffer = empty_buffer(64), image = picture.image;
     const size_t *one = XYZ(1, 1, 1);
-    GIVES(CODE, clGetImageInfo(buffer, CL_IMAGE_WIDTH, sizeof answer, answer, NULL));
+    if (!pocl_departs("answers image queries on a buffer"))
+        GIVES(CODE, clGetImageInfo(buffer, CL_IMAGE_WIDTH, sizeof answer, answer, NULL));
     GIVES(CODE,
           clEnqueueReadImage(fx.queue, buffer, CL_TRUE, ORIGIN, one, 0, 0, answer, 0, NULL, NULL));
     GIVES(CODE, clEnqueueCopyBuffer(fx.queue, buffer, image, 0, 0, 4, 0, NULL, NULL));

@@ -73,6 +73,7 @@ static int release_while_exiting(void)
     late_buffer = device_buffer(fx.queue, host_zeros(SIZE), SIZE);
     OK(clRetainMemObject(late_buffer));
     OK(clRetainCommandQueue(fx.queue));
+    OK(clRetainContext(fx.context));
     return 0;
 }
 

@@ -32,8 +32,9 @@ static void random_programs_match_the_model(void)
     unsigned long first = number_from_environment("API_SEED", 1);
     unsigned long rounds = number_from_environment("API_ROUNDS", 150);
     size_t largest = MAX(number_from_environment("API_LARGEST", 5 * MIB), KIB);
-    assert_true(signal(SIGTERM, print_seed_and_die) != SIG_ERR);
-    assert_true(signal(SIGABRT, print_seed_and_die) != SIG_ERR);
+    static const int endings[] = {SIGTERM, SIGABRT, SIGSEGV};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        assert_true(signal(endings[i], print_seed_and_die) != SIG_ERR);
     size_t overtaken = 0;
     for (unsigned long seed = first; seed - first < rounds; seed++) {
         (void)snprintf(seed_line, sizeof seed_line, "to repeat: API_SEED=%lu API_ROUNDS=1\n", seed);

@@ -176,6 +176,9 @@ static bool choose_copy(struct plan *plan, struct step *step)
     struct view *to = step->to.view = any_object(plan), *from = step->from.view = any_object(plan);
     if (!to || !from || views_overlap(to, from) || (step->rect && root_of(to) == root_of(from)))
         return false;
+    if ((step->rect || is_image(to) || is_image(from)) && (to->parent || from->parent) &&
+        pocl_departs("crashes in rect and image copies of a sub-buffer"))
+        return false;
     choose_region(step, to, from);
     size_t unit = is_image(to) || is_image(from) ? PIXEL : 1;
     return place(&step->to, step, unit) && place(&step->from, step, unit);
