@@ -6,7 +6,7 @@
 cl_int last_error;
 unsigned wrong_codes;
 
-static char current_case[256];
+char current_case[256];
 
 void in_case(const char *format, ...)
 {

@@ -51,6 +51,7 @@ void expect_refusal(const void *result, cl_int expected, const char *call, const
                     int line);
 
 /* Names the case that a looping test has reached; failures quote it. */
+extern char current_case[256];
 void in_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -246,10 +246,12 @@ void need_images(void)
 
 bool pocl_departs(const char *departure)
 {
-    static const char *said;
-    if (native_pocl && departure != said)
+    static const char *said[2]; /* the last two, which a loop would repeat */
+    if (native_pocl && departure != said[0] && departure != said[1]) {
         print_message("skipped: PoCL %s\n", departure);
-    said = departure;
+        said[1] = said[0];
+        said[0] = departure;
+    }
     return native_pocl;
 }
 

@@ -1,27 +1,25 @@
 /* Random legal programs against a model on the host.
  *
- * Round n has the seed API_SEED + n, for API_ROUNDS rounds. API_LARGEST caps the bytes of a buffer,
- * for slow devices. */
+ * Round n has the seed API_SEED + n, for API_ROUNDS rounds; a single round prints its program.
+ * API_LARGEST caps the bytes of a buffer, for slow devices. */
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "tests/api/random_plan.h"
 
-static const struct plan *playing;
 static char seed_line[128];
 
 /* A crash or a timeout names the seed too. */
 static void print_seed_and_die(int number)
 {
-    ssize_t written = write(STDERR_FILENO, seed_line, strlen(seed_line));
+    ssize_t written = write(STDERR_FILENO, current_case, strlen(current_case));
+    written |= write(STDERR_FILENO, seed_line, strlen(seed_line));
     _exit(written < 0 ? 1 : 128 + number);
 }
 
-static int print_failed_round(void **state)
+static int print_seed_if_failed(void **state)
 {
-    if (playing)
-        plan_print(playing);
     print_error("%s", seed_line);
     return finish_test(state);
 }
@@ -37,11 +35,12 @@ static void random_programs_match_the_model(void)
         assert_true(signal(endings[i], print_seed_and_die) != SIG_ERR);
     size_t overtaken = 0;
     for (unsigned long seed = first; seed - first < rounds; seed++) {
-        (void)snprintf(seed_line, sizeof seed_line, "to repeat: API_SEED=%lu API_ROUNDS=1\n", seed);
+        (void)snprintf(seed_line, sizeof seed_line, "\nto repeat: API_SEED=%lu API_ROUNDS=1\n",
+                       seed);
         struct plan *plan = plan_create(seed, largest);
-        playing = plan;
+        if (rounds == 1)
+            plan_print(plan);
         plan_play(plan);
-        playing = NULL;
         for (size_t i = 0; i < plan->step_count; i++)
             overtaken += plan->steps[i].overtaken != 0;
         release_kept();
@@ -54,6 +53,6 @@ static void random_programs_match_the_model(void)
 int main(int argc, char **argv)
 {
     static struct CMUnitTest tests[] = {TEST(random_programs_match_the_model)};
-    tests[0].teardown_func = print_failed_round;
+    tests[0].teardown_func = print_seed_if_failed;
     return RUN_TESTS(tests, argc, argv);
 }
