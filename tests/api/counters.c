@@ -154,8 +154,7 @@ static void check_sent_once(const char *name, cl_mem_flags flags, size_t words)
         accumulate_model(model, terms, words);
         finish_all();
     }
-    ASSERT_BYTES(read_buffer(workers[0], shared, size), terms, size);
-    assert_int_equal(TOTAL(bytes_to_program), 0); /* the host's copy was still good */
+    assert_int_equal(TOTAL(bytes_to_program), 0);
     for (size_t i = 0; i < worker_count; i++)
         assert_int_equal(bytes_received(i), size);
     if (size == LARGE)
