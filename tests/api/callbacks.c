@@ -184,10 +184,11 @@ int main(int argc, char **argv)
         TEST(each_callback_runs_once_with_the_status_it_asked_for),
         TEST(callback_set_after_completion_still_runs),
         TEST(callback_finds_its_data_while_the_program_sleeps),
-        TEST(callbacks_run_on_failure_with_a_negative_status),
         TEST(callback_may_query_and_release_its_event),
         TEST(callback_may_enqueue_more_work),
         TEST(callback_may_open_the_gate_of_a_blocking_call),
+        /* Last, as a driver may give up a context in which a command has failed. */
+        TEST(callbacks_run_on_failure_with_a_negative_status),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -348,9 +348,10 @@ int main(int argc, char **argv)
         TEST(barriers_hold_later_commands),
         TEST(markers_stand_for_earlier_commands),
         TEST(long_wait_list_holds_until_its_last_event),
+        TEST(objects_released_while_queued_last_for_their_command),
+        /* Last, as a driver may give up a context in which a command has failed. */
         TEST(failed_user_event_fails_its_dependants_only),
         TEST(blocking_calls_report_a_failed_event_in_their_wait_list),
-        TEST(objects_released_while_queued_last_for_their_command),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -218,11 +218,12 @@ int main(int argc, char **argv)
         TEST(bad_image_and_sampler_arguments_are_refused),
         TEST(launch_with_an_unset_argument_is_refused),
         TEST(bad_work_sizes_are_refused),
-        TEST(too_much_local_memory_is_refused),
         TEST(bad_wait_lists_are_refused_and_make_no_event),
         TEST(user_event_is_set_once_and_to_an_end_state),
         TEST(bad_properties_are_refused),
         TEST(bad_sources_options_and_names_are_refused),
+        /* Last, as a driver may give up a context in which a command has failed. */
+        TEST(too_much_local_memory_is_refused),
     };
     return RUN_TESTS(tests, argc, argv);
 }
