@@ -23,6 +23,19 @@ printed "cannot run $scratch/missing"
 printed '^Peer is left out: it failed'
 has_row 'Launch, finish' FFFF
 
+# A peer that crashes in its first trial loses only that one.
+cat >"$scratch/peer" <<END
+#!/bin/sh
+mkdir "$scratch/crashed" 2>/dev/null || exec "\$@"
+"\$@" </dev/null
+read -r request
+kill -KILL \$\$
+END
+chmod +x "$scratch/peer"
+exits 0 clspan bench --quick --rows launch --trials 2 --peer "Peer=$scratch/peer"
+printed '^Peer crashed in 1 of its trials'
+has_row 'Launch, finish' FFFFF
+
 # This launcher gives the ranks their drivers, and so the device exists on the worker alone.
 mkdir "$scratch/no-drivers"
 drivers=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}

@@ -44,12 +44,38 @@ pid_t column_fork(struct column *column, uint64_t patience)
     }
     column->state = COLUMN_STARTING;
     column->process = MAX(process, 0);
+    column->status = 0;
     if (process < 0)
         column_fail(column, strerror(errno));
     if (!column->link)
         close(ends[0]);
     close(ends[1]);
     return process;
+}
+
+/* Whether the process ended within the grace period. */
+static bool reap(struct column *column)
+{
+    for (uint64_t start = clock_now(); clock_now() - start < EXIT_GRACE; clock_sleep(EXIT_POLL)) {
+        if (waitpid(column->process, &column->status, WNOHANG) != 0) {
+            column->process = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void fail_as_ended(struct column *column)
+{
+    char cause[64];
+
+    if (WIFSIGNALED(column->status))
+        (void)snprintf(cause, sizeof(cause), "it was killed by signal %d",
+                       WTERMSIG(column->status));
+    else
+        (void)snprintf(cause, sizeof(cause), "it exited with status %d",
+                       WEXITSTATUS(column->status));
+    column_fail(column, cause);
 }
 
 /* What follows `kind` in the next reply. NULL if that says "none", or if the column fails. */
@@ -70,8 +96,10 @@ static char *receive(struct column *column, const char *kind, char line[LINE_BYT
         column->state = COLUMN_FAILED;
     else if (ferror(column->link) && errno == EAGAIN)
         column_fail(column, "it did not answer in time");
+    else if (reap(column))
+        fail_as_ended(column);
     else
-        column_fail(column, "its process ended");
+        column_fail(column, "it closed its output");
     return NULL;
 }
 
@@ -103,8 +131,6 @@ void column_time(struct column *column, enum row_id row, unsigned milliseconds)
     struct samples *samples = &column->samples[row];
     char line[LINE_BYTES];
 
-    if (column->state != COLUMN_READY)
-        return;
     int size = snprintf(line, sizeof(line), "%s %u\n", rows[row].name, milliseconds);
     /* If the process has gone, what it last printed and the end of that tell more than this. */
     (void)send(fileno(column->link), line, size, MSG_NOSIGNAL);
@@ -113,28 +139,22 @@ void column_time(struct column *column, enum row_id row, unsigned milliseconds)
         samples->figures[samples->count++] = strtod(figure, NULL);
 }
 
-static bool reap(pid_t process, int *status)
-{
-    for (uint64_t start = clock_now(); clock_now() - start < EXIT_GRACE; clock_sleep(EXIT_POLL))
-        if (waitpid(process, status, WNOHANG) != 0)
-            return true;
-    return false;
-}
-
 void column_stop(struct column *column)
 {
-    int status = 0;
-
     if (column->process) {
         shutdown(fileno(column->link), SHUT_WR);
-        /* A launcher needs the first signal, to take its ranks with it. */
-        bool willing = column->state != COLUMN_FAILED && reap(column->process, &status);
-        if (!willing && kill(column->process, SIGTERM) == 0 && !reap(column->process, &status)) {
-            kill(column->process, SIGKILL);
-            waitpid(column->process, &status, 0);
+        if (column->state == COLUMN_FAILED || !reap(column)) {
+            if (column->state == COLUMN_READY)
+                column_fail(column, "it would not end");
+            /* A launcher needs the first signal, to take its ranks with it. */
+            kill(column->process, SIGTERM);
+            if (!reap(column)) {
+                kill(column->process, SIGKILL);
+                reap(column);
+            }
+        } else if (column->state == COLUMN_READY && column->status) {
+            fail_as_ended(column);
         }
-        if (column->state == COLUMN_READY && (!willing || status))
-            column_fail(column, willing ? "it ended with an error" : "it would not end");
     }
     if (column->link)
         (void)fclose(column->link);

@@ -38,7 +38,9 @@ struct samples {
 struct column {
     const char *name;
     enum column_state state;
-    pid_t process;
+    pid_t process; /* 0 once it has ended */
+    int status;    /* from waitpid, once it has */
+    unsigned restarts;
     FILE *link; /* a socket that is the child's stdin and stdout */
     struct device_identity device;
     struct samples samples[ROW_COUNT];

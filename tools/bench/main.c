@@ -85,10 +85,19 @@ static bool choose_peer(struct bench *bench)
  * them alike, and each round another goes first. */
 static void run_round(struct bench *bench, unsigned round)
 {
-    for (enum row_id row = 0; row < ROW_COUNT; row++)
-        for (unsigned turn = 0; bench->chosen[row] && turn < COLUMN_COUNT && !ending_signal; turn++)
-            column_time(&bench->columns[(round + turn) % COLUMN_COUNT], row,
+    for (enum row_id row = 0; row < ROW_COUNT; row++) {
+        for (unsigned turn = 0; bench->chosen[row] && turn < COLUMN_COUNT && !ending_signal;
+             turn++) {
+            enum column_id id = (round + turn) % COLUMN_COUNT;
+
+            if (bench->columns[id].state != COLUMN_READY)
+                continue;
+            column_time(&bench->columns[id], row,
                         given.quick ? QUICK_MILLISECONDS : TRIAL_MILLISECONDS);
+            if (id == COLUMN_PEER && !ending_signal)
+                start_peer_again(&bench->start, bench->columns);
+        }
+    }
 }
 
 static void run_rounds(struct bench *bench)

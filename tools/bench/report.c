@@ -156,6 +156,9 @@ void report_print(const struct column columns[COLUMN_COUNT])
             printf("%s is left out: it has no device of that name.\n", columns[id].name);
         else if (columns[id].state == COLUMN_FAILED)
             printf("%s is left out: it failed.\n", columns[id].name);
+        else if (columns[id].restarts)
+            printf("%s crashed in %u of its trials, which are left out.\n", columns[id].name,
+                   columns[id].restarts);
     }
     print_figures(columns);
     print_ratios(columns);

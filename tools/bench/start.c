@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -186,4 +187,16 @@ void start_columns(const struct start *start, struct column columns[COLUMN_COUNT
             start_column(start, &columns[id], id, &worker->device);
     for (enum column_id id = 0; id < COLUMN_COUNT; id++)
         await_column(&columns[id], id);
+}
+
+void start_peer_again(const struct start *start, struct column columns[COLUMN_COUNT])
+{
+    struct column *peer = &columns[COLUMN_PEER];
+
+    if (peer->state != COLUMN_FAILED || !WIFSIGNALED(peer->status))
+        return;
+    column_stop(peer);
+    peer->restarts++;
+    start_column(start, peer, COLUMN_PEER, &columns[COLUMN_WORKER].device);
+    await_column(peer, COLUMN_PEER);
 }

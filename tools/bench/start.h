@@ -15,5 +15,8 @@ struct start {
 /* Starts the worker's column, and then the others on the device that it chose. If it has none,
  * they stay unused. */
 void start_columns(const struct start *start, struct column columns[COLUMN_COUNT]);
+/* Starts the peer again if it has just crashed, so that a fault of its own costs only one trial.
+ * PoCL-Remote 7.1 often crashes when a buffer is released while queued. */
+void start_peer_again(const struct start *start, struct column columns[COLUMN_COUNT]);
 
 #endif
