@@ -65,17 +65,16 @@ static bool reap(struct column *column)
     return false;
 }
 
-static void fail_as_ended(struct column *column)
+/* Valid until the next call. */
+static const char *ending(const struct column *column)
 {
-    char cause[64];
+    static char text[64];
 
     if (WIFSIGNALED(column->status))
-        (void)snprintf(cause, sizeof(cause), "it was killed by signal %d",
-                       WTERMSIG(column->status));
+        (void)snprintf(text, sizeof(text), "it was killed by signal %d", WTERMSIG(column->status));
     else
-        (void)snprintf(cause, sizeof(cause), "it exited with status %d",
-                       WEXITSTATUS(column->status));
-    column_fail(column, cause);
+        (void)snprintf(text, sizeof(text), "it exited with status %d", WEXITSTATUS(column->status));
+    return text;
 }
 
 /* What follows `kind` in the next reply. NULL if that says "none", or if the column fails. */
@@ -96,10 +95,8 @@ static char *receive(struct column *column, const char *kind, char line[LINE_BYT
         column->state = COLUMN_FAILED;
     else if (ferror(column->link) && errno == EAGAIN)
         column_fail(column, "it did not answer in time");
-    else if (reap(column))
-        fail_as_ended(column);
     else
-        column_fail(column, "it closed its output");
+        column_fail(column, reap(column) ? ending(column) : "it closed its output");
     return NULL;
 }
 
@@ -139,25 +136,25 @@ void column_time(struct column *column, enum row_id row, unsigned milliseconds)
         samples->figures[samples->count++] = strtod(figure, NULL);
 }
 
-void column_stop(struct column *column)
+bool column_stop(struct column *column)
 {
+    bool healthy = column->state == COLUMN_READY, willing = true;
+
     if (column->process) {
         shutdown(fileno(column->link), SHUT_WR);
-        if (column->state == COLUMN_FAILED || !reap(column)) {
-            if (column->state == COLUMN_READY)
-                column_fail(column, "it would not end");
-            /* A launcher needs the first signal, to take its ranks with it. */
-            kill(column->process, SIGTERM);
-            if (!reap(column)) {
-                kill(column->process, SIGKILL);
-                reap(column);
-            }
-        } else if (column->state == COLUMN_READY && column->status) {
-            fail_as_ended(column);
-        }
+        willing = column->state != COLUMN_FAILED && reap(column);
     }
+    /* A launcher needs the first signal, to take its ranks with it. */
+    if (!willing && kill(column->process, SIGTERM) == 0 && !reap(column) &&
+        kill(column->process, SIGKILL) == 0)
+        reap(column);
     if (column->link)
         (void)fclose(column->link);
     column->process = 0;
     column->link = NULL;
+    if (!healthy || (willing && !column->status))
+        return true;
+    log_message("bench: column '%s' did its trials, but then %s", column->name,
+                willing ? ending(column) : "it would not end");
+    return false;
 }

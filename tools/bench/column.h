@@ -54,7 +54,8 @@ void column_await(struct column *column);
 void column_time(struct column *column, enum row_id row, unsigned milliseconds);
 /* Prints the cause, and ends the column's part in the run. */
 void column_fail(struct column *column, const char *cause);
-/* Ends the process, by force if need be. A column that ends badly has failed. */
-void column_stop(struct column *column);
+/* Ends the process, by force if need be. False, with a message, if a ready column ends badly; its
+ * figures still stand. */
+bool column_stop(struct column *column);
 
 #endif

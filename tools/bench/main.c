@@ -135,8 +135,9 @@ static bool run(struct bench *bench)
     for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
         if (ending_signal)
             columns[id].state = COLUMN_FAILED;
-        column_stop(&columns[id]);
-        ok = ok && columns[id].state != COLUMN_FAILED;
+        /* MPICH's finalize can hang and PoCL-Remote can crash at exit, which is no fault here. */
+        bool ended = column_stop(&columns[id]) || id == COLUMN_FLOOR || id == COLUMN_PEER;
+        ok = ok && ended && columns[id].state != COLUMN_FAILED;
     }
     if (started && !ending_signal) {
         print_heading(bench);
