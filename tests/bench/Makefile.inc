@@ -1,6 +1,7 @@
 bench_tests = \
 	tests/bench/every-column-runs.sh \
 	tests/bench/failures-are-reported.sh \
+	tests/bench/floor-follows-the-device.sh \
 	tests/bench/peer-is-a-column.sh \
 	tests/bench/tcp-crosses-loopback.sh \
 	tests/bench/wrong-results-are-caught.sh

@@ -81,7 +81,7 @@ static const char *ending(const struct column *column)
 static char *receive(struct column *column, const char *kind, char line[LINE_BYTES])
 {
     while (fgets(line, LINE_BYTES, column->link)) {
-        /* A driver's own output may have left a line unfinished. */
+        /* A launcher puts the rank first, and a driver may have left a line unfinished. */
         char *reply = strstr(line, kind);
 
         line[strcspn(line, "\r\n")] = '\0';

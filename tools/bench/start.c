@@ -129,8 +129,9 @@ static bool become_floor(struct child *child)
         .gateway = join(child->programs, "clspan-floor"),
         .worker = join(there, "clspan-floor"),
     };
-    return plan.gateway && plan.worker && choose_transport(child->start) &&
-           leave_clspan(child->start, &plan) && command_build(&plan, &child->words);
+    return plan.gateway && plan.worker && gethostname(plan.here, sizeof(plan.here)) == 0 &&
+           choose_transport(child->start) && leave_clspan(child->start, &plan) &&
+           command_build(&plan, &child->words);
 }
 
 static const struct {
