@@ -33,7 +33,7 @@ cl_ulong kernel_local_memory(cl_kernel kernel, const struct signature *signature
 
     for (size_t i = 0; i < signature->parameters.count; i++)
         if (kernel->slots[i].argument.kind == ARGUMENT_LOCAL)
-            total += kernel->slots[i].argument.value;
+            total += MIN(kernel->slots[i].argument.value, UINT32_MAX);
     return total;
 }
 

@@ -62,6 +62,8 @@ static cl_int check_grid(struct launch *launch, cl_ulong local_memory)
     }
     if (is_uneven && !is_odd && !device_number(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT))
         return CL_INVALID_WORK_GROUP_SIZE;
+    if (local_memory - signature->limits.local_memory > device->local_memory)
+        return CL_OUT_OF_RESOURCES;
     bool is_large = group > signature->limits.group_size || local_memory > device->local_memory;
     bool is_known = memcmp(grid->local, signature->accepted_size, sizeof(grid->local)) == 0 &&
                     local_memory == signature->accepted_memory;

@@ -274,9 +274,14 @@ static void read_frame(struct node *node, const void *frame, size_t size)
                                  : "the worker is another version of clspan than this library");
 }
 
-bool nodes_poll(void)
+bool nodes_poll_executor(void)
 {
-    bool moved = cluster.executor && !executor_has_failed && executor_progress(cluster.executor);
+    return cluster.executor && !executor_has_failed && executor_progress(cluster.executor);
+}
+
+bool nodes_poll_job(void)
+{
+    bool moved = false;
     const void *frame;
     unsigned rank;
     size_t size;

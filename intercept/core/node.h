@@ -67,7 +67,9 @@ cl_int request_wait(struct request *request);
 /* Asks and waits. `answer` may be NULL. */
 cl_int node_ask(struct node *node, struct message_query query, struct bytes *answer);
 
-bool nodes_poll(void);
+/* Each is true if anything moved. */
+bool nodes_poll_executor(void);
+bool nodes_poll_job(void);
 bool nodes_read_inbox(void);
 void nodes_flush(void);
 /* Notices if the job has failed. It costs a system call. */

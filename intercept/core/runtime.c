@@ -47,15 +47,21 @@ static bool settle(void)
     return moved;
 }
 
-bool runtime_poll(void)
+static bool poll_all(bool looks_at_drivers)
 {
-    bool moved = nodes_poll();
+    bool moved = looks_at_drivers && nodes_poll_executor();
 
+    moved |= nodes_poll_job();
     moved |= settle();
     moved |= shipments_send();
     if (moved)
         nodes_flush();
     return moved;
+}
+
+bool runtime_poll(void)
+{
+    return poll_all(true);
 }
 
 void runtime_flush(void)
@@ -99,7 +105,8 @@ static bool doze(uint64_t timeout, unsigned *count)
     unsigned seen = bell_read(current);
 
     nodes_check();
-    if (runtime_poll())
+    /* A resting thread keeps out of the drivers, where a thread of the program may be. */
+    if (poll_all(count == &sleepers || runtime_has_duties()))
         return true;
     if (runtime.has_news && sleepers)
         bell_ring(bell);

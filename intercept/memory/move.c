@@ -3,18 +3,32 @@
 #include "intercept/core/runtime.h"
 #include "intercept/memory/shipment.h"
 
-cl_int move_check_memory(const struct order *order, cl_mem memory, bool is_image)
+cl_int move_check_memory(const struct order *order, cl_mem memory, bool wants_image)
 {
-    if (!handle_is(memory, &memory_type) || memory_is_image(memory) != is_image)
+    if (!handle_is(memory, &memory_type) || memory_is_image(memory) != wants_image)
         return CL_INVALID_MEM_OBJECT;
     if (memory->context != order->queue->context)
         return CL_INVALID_CONTEXT;
-    if (is_image && !device_number(order->queue->device, CL_DEVICE_IMAGE_SUPPORT))
+    if (wants_image && !device_number(order->queue->device, CL_DEVICE_IMAGE_SUPPORT))
         return CL_INVALID_OPERATION;
-    if (!is_image && memory->parent &&
+    if (!wants_image && memory->parent &&
         (memory->offset - memory->parent->offset) % order->queue->device->base_alignment)
         return CL_MISALIGNED_SUB_BUFFER_OFFSET;
     return CL_SUCCESS;
+}
+
+/* Pixels in a 1D image over a buffer are plain bytes of that buffer, which any site can move. */
+static void see_through(struct end *end, const struct shape *shape)
+{
+    if (end->memory && end->memory->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        *end = (struct end){.memory = end->memory->parent,
+                            .origin = {end->origin[0] * shape->element},
+                            .pitch = shape_packed(shape)};
+}
+
+static bool is_image(cl_mem memory)
+{
+    return memory && memory_is_image(memory);
 }
 
 cl_int move_enqueue(const struct order *order, const struct move *move)
@@ -27,7 +41,14 @@ cl_int move_enqueue(const struct order *order, const struct move *move)
         return CL_INVALID_OPERATION;
     if (!shape_size(&move->shape))
         return command_enqueue_marker(order);
-    return command_enqueue(order, &(struct work){.move = move});
+    struct move plain = *move;
+    see_through(&plain.from, &plain.shape);
+    see_through(&plain.to, &plain.shape);
+    if (!is_image(plain.from.memory) && !is_image(plain.to.memory)) {
+        plain.shape.region[0] *= plain.shape.element;
+        plain.shape.element = 1;
+    }
+    return command_enqueue(order, &(struct work){.move = &plain});
 }
 
 cl_int move_fill(const struct order *order, const struct end *end, const struct shape *shape,

@@ -14,7 +14,7 @@ struct move {
 };
 
 /* Checks that the queue may use a memory object, which must be an image or a buffer as asked. */
-cl_int move_check_memory(const struct order *order, cl_mem memory, bool is_image);
+cl_int move_check_memory(const struct order *order, cl_mem memory, bool wants_image);
 /* Enqueues a move whose regions are in bounds, after checking the host's rights. It waits. */
 cl_int move_enqueue(const struct order *order, const struct move *move);
 /* Likewise, for a fill. */

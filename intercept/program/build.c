@@ -48,7 +48,8 @@ static cl_int send_step(cl_program program, struct unit *unit, const struct buil
                                   .device = unit->device->id,
                                   .step = plan->step,
                                   .origin = program->origin,
-                                  .options = plan->options,
+                                  .options = plan->options ?: "",
+                                  .folder = "",
                                   .constants = {program->constants.data, program->constants.size}};
     ARRAY(uint64_t) inputs = {0};
 
@@ -60,7 +61,7 @@ static cl_int send_step(cl_program program, struct unit *unit, const struct buil
     if (program->origin == ORIGIN_SOURCE && node_is_remote(unit->site->node)) {
         content = &ready->bundle.source;
         files = &ready->shipped;
-        build.options = ready->bundle.options.data;
+        build.options = bytes_text(&ready->bundle.options);
         build.folder = ready->bundle.folder;
     }
     build.content.items = content->data;

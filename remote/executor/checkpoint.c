@@ -32,6 +32,7 @@ static void append(struct executor *executor, struct stream *stream, struct chec
     }
     *copy = checkpoint;
     list_append(&stream->checkpoints, &copy->link);
+    stream_activate(executor, stream);
     if (checkpoint.status != CL_SUCCESS && checkpoint.sequence > stream->covered)
         stream_fail(executor, stream,
                     (struct failure){stream->covered + 1, checkpoint.sequence, checkpoint.status});

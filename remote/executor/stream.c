@@ -42,7 +42,7 @@ void stream_fini(struct executor *executor, struct stream *stream)
     ARRAY_FINI(&stream->failures);
 }
 
-static void activate(struct executor *executor, struct stream *stream)
+void stream_activate(struct executor *executor, struct stream *stream)
 {
     if (!stream->is_active)
         list_append(&executor->active, &stream->link);
@@ -68,7 +68,7 @@ void stream_want(struct executor *executor, struct stream *stream, uint64_t sequ
     if (sequence <= stream->ended)
         return;
     stream->wanted = MAX(stream->wanted, sequence);
-    activate(executor, stream);
+    stream_activate(executor, stream);
     for (struct link *link = stream->operations.last; link; link = link->previous) {
         struct command *command = &LIST_ITEM(link, struct operation, link)->message.command;
 
@@ -116,7 +116,7 @@ void stream_watch(struct executor *executor, const struct message_watch *message
            LIST_ITEM(before, struct watch, link)->message.point.sequence > message->point.sequence)
         before = before->previous;
     list_insert(&stream->watches, before, &watch->link);
-    activate(executor, stream);
+    stream_activate(executor, stream);
 }
 
 /* The driver can order two of its own queues with no help from this thread. It cannot know when
@@ -208,16 +208,17 @@ static cl_int issue(struct executor *executor, struct stream *stream, struct ope
     const union any_message *message = &operation->message;
     uint64_t sequence = message->command.point.sequence, flags = message->command.flags;
     bool is_move = message->header.type == MESSAGE_read || message->header.type == MESSAGE_write;
-    bool blocks = is_move && flags & COMMAND_BLOCKS && !(flags & COMMAND_PROFILE);
+    /* Blocking would hold up other work, and some drivers cannot take two threads at once. */
+    bool may_block = is_move && flags & COMMAND_CALLED && !executor_has_duties(executor);
+    bool blocks = may_block && flags & COMMAND_BLOCKS && !(flags & COMMAND_PROFILE);
     bool needs_event = flags & (COMMAND_EVENT | COMMAND_PROFILE | COMMAND_PRINTS) ||
                        sequence - stream->covered >= CHECKPOINT_EVERY || executor->plain;
     cl_event event = NULL, *wanted = needs_event && !blocks ? &event : NULL;
     cl_int status = operation->status, refusal = CL_SUCCESS;
 
     if (status == CL_SUCCESS) {
-        status = is_move && flags & COMMAND_CALLED
-                     ? move_unlocked(executor, stream, message, blocks, wanted)
-                     : command_issue(executor, stream, message, wanted);
+        status = may_block ? move_unlocked(executor, stream, message, blocks, wanted)
+                           : command_issue(executor, stream, message, wanted);
         if (message->command.request || flags & COMMAND_CALLED) {
             refusal = status;
             status = CL_SUCCESS;
@@ -315,7 +316,7 @@ cl_int stream_submit(struct executor *executor, const struct message *command, b
     operation.moved = operation.granted = 0;
     if (watched)
         operation.message.command.flags |= COMMAND_EVENT;
-    activate(executor, stream);
+    stream_activate(executor, stream);
     if (!stream->operations.first && can_start(executor, stream, &operation)) {
         if (!transfer_is_staged(&operation.message))
             return issue(executor, stream, &operation);
