@@ -18,13 +18,11 @@ void assert_exits_cleanly(pid_t child)
 /* `clspan run` puts its folder first in the library path. */
 static char *without_first_entry(char *variable)
 {
-    size_t name = strcspn(variable, "=") + 1;
-    const char *rest = strchr(variable + name, ':');
-    char *shorter = host_zeros(strlen(variable));
-    memcpy(shorter, variable, name);
-    if (rest)
-        memcpy(shorter + name, rest + 1, strlen(rest));
-    return shorter;
+    int name = (int)strcspn(variable, "=");
+    const char *colon = strchr(variable, ':');
+    char *shorter;
+    assert_true(asprintf(&shorter, "%.*s=%s", name, variable, colon ? colon + 1 : "") > 0);
+    return keep(KIND_HOST, shorter);
 }
 
 static char **native_environment(void)

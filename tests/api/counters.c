@@ -143,7 +143,7 @@ static void check_sent_once(const char *name, cl_mem_flags flags, size_t words)
     worker_count = need_workers(2, workers);
     size_t size = words * WORD;
     void *terms = host_random(size), *model = host_random(size);
-    cl_mem sums[MAX_DEVICES];
+    cl_mem sums[MAX_DEVICES] = {0};
     for (size_t i = 0; i < worker_count; i++)
         sums[i] = device_buffer(workers[i], model, size);
     start_counting();

@@ -180,6 +180,40 @@ static void wait_lists_order_an_out_of_order_queue(void)
     ASSERT_BUFFER(fx.queue, buffer, model, SIZE);
 }
 
+static void held_command_does_not_hold_an_out_of_order_queue(void)
+{
+    need_clspan(); /* a driver may run such a queue in order */
+    cl_command_queue queue = unordered_queue();
+    void *model = host_random(SIZE);
+    cl_mem buffer = buffer_from(model, SIZE);
+    cl_event gate = new_gate();
+    cl_event held = launch_after(queue, advance_kernel(buffer, WORDS, 1), WORDS, gate);
+    wait_for(launch_after(queue, advance_kernel(buffer, WORDS, 2), WORDS, NULL));
+    open_gate(gate);
+    wait_for(held);
+    advance_model(model, WORDS, 2);
+    advance_model(model, WORDS, 1);
+    ASSERT_BUFFER(fx.queue, buffer, model, SIZE);
+}
+
+static void finish_covers_unordered_commands_that_have_no_events(void)
+{
+    cl_command_queue queue = unordered_queue();
+    void *models[8];
+    cl_mem buffers[COUNT_OF(models)];
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        models[i] = host_random(SIZE);
+        buffers[i] = device_buffer(fx.queue, models[i], SIZE);
+    }
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        advance(queue, buffers[i], models[i], WORDS, i);
+    OK(clFlush(queue));
+    linger();
+    OK(clFinish(queue));
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        ASSERT_BUFFER(fx.queue, buffers[i], models[i], SIZE);
+}
+
 /* Holds one step behind a gate, calls `fence` and checks that the next step comes second. */
 static void check_fence(cl_event (*fence)(cl_command_queue queue, cl_event first))
 {
@@ -345,6 +379,8 @@ int main(int argc, char **argv)
         TEST(command_enqueued_first_may_run_last),
         TEST(polling_sees_a_flushed_command_complete),
         TEST(wait_lists_order_an_out_of_order_queue),
+        TEST(held_command_does_not_hold_an_out_of_order_queue),
+        TEST(finish_covers_unordered_commands_that_have_no_events),
         TEST(barriers_hold_later_commands),
         TEST(markers_stand_for_earlier_commands),
         TEST(long_wait_list_holds_until_its_last_event),

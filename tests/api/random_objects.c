@@ -208,7 +208,7 @@ static bool choose_kernel(struct plan *plan, struct step *step)
     struct view *to = step->to.view = any_view(plan, VIEW_BUFFER, WORD), *from = to;
     if (step->action == ACTION_ACCUMULATE)
         from = step->from.view = any_view(plan, VIEW_BUFFER, WORD);
-    if (!to || to->read_only || views_overlap(to, step->from.view))
+    if (!to || !from || to->read_only || views_overlap(to, step->from.view))
         return false;
     step->region[0] = any_length(MIN(to->size, from->size) / WORD) * WORD;
     return true;

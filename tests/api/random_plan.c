@@ -166,7 +166,8 @@ static bool plan_step(struct plan *plan, struct step *step)
     case ACTION_OPEN:
         return plan_opening(plan, step);
     case ACTION_WAIT:
-        add_wait(plan, step, any_of(free_commands(plan)) | any_of(free_commands(plan)));
+        for (int i = 0; i < 2; i++)
+            add_wait(plan, step, any_of(free_commands(plan)));
         plan->done |= step->after;
         return step->waits != 0;
     case ACTION_FINISH:

@@ -13,20 +13,26 @@ static void buffer_follows_a_chain_between_every_pair_of_devices(void)
     assert_chain_visits_every_pair(512 * KIB + 1);
 }
 
+static void assert_everywhere(cl_mem buffer, const void *model)
+{
+    for (cl_uint i = 0; i < fx.device_count; i++)
+        ASSERT_BUFFER(fx.queues[i], buffer, model, SIZE);
+}
+
 static void write_reaches_every_device_that_held_a_copy(void)
 {
     char *model = host_random(SIZE);
     cl_mem buffer =
         NEW(clCreateBuffer, fx.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, SIZE, model);
-    for (cl_uint writer = 0; writer <= fx.device_count; writer++) {
-        for (cl_uint reader = 0; reader < fx.device_count; reader++)
-            ASSERT_BUFFER(fx.queues[reader], buffer, model, SIZE);
-        cl_command_queue queue = fx.queues[writer % fx.device_count];
+    for (cl_uint writer = 0; writer < fx.device_count; writer++) {
+        assert_everywhere(buffer, model);
+        cl_command_queue queue = fx.queues[writer];
         size_t offset = WORD * random_below(WORDS - 100);
         OK(clEnqueueFillBuffer(queue, buffer, &writer, WORD, offset, 400, 0, NULL, NULL));
         fill_model(model + offset, 400, &writer, WORD);
         OK(clFinish(queue));
     }
+    assert_everywhere(buffer, model);
 }
 
 static void devices_write_disjoint_sub_buffers_at_once(void)

@@ -86,8 +86,8 @@ static void check_commands(void)
     char *result = host_zeros(SIZE), *second = shared_copy(result, SIZE);
     OK(clEnqueueSVMMemFill(queue, shared + 64, "pattern", 8, 800, 0, NULL, NULL));
     fill_model(model + 64, 800, "pattern", 8);
-    OK(clEnqueueSVMMemcpy(queue, CL_TRUE, shared + 1001, "from the host", 13, 0, NULL, NULL));
-    memcpy(model + 1001, "from the host", 13);
+    random_fill(model + 1001, 13);
+    OK(clEnqueueSVMMemcpy(queue, CL_TRUE, shared + 1001, model + 1001, 13, 0, NULL, NULL));
     OK(clEnqueueSVMMigrateMem(queue, 1, &(const void *){shared}, NULL, 0, 0, NULL, NULL));
     advance_shared(shared, model, WORDS);
     OK(clEnqueueSVMMemcpy(queue, CL_FALSE, second, shared, SIZE, 0, NULL, NULL));
