@@ -5,10 +5,12 @@ AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_LN_S
+AC_PROG_AWK
 AC_PROG_SED
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
