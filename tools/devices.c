@@ -156,17 +156,14 @@ static int devices_main(const struct settings *settings, char **operands)
     cl_platform_id platform;
     cl_uint count = 0;
 
+    (void)settings;
     (void)operands;
     if (!load_library())
         return EXIT_FAILURE;
     cl_int error = cl.get_platforms(1, &platform, NULL);
     if (!error)
         error = cl.get_devices(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
-    if (error == CL_DEVICE_NOT_FOUND)
-        log_message(settings->devices.count
-                        ? "no device matches CLSPAN_DEVICES (--devices)"
-                        : "no devices: install an OpenCL driver here, or name other nodes with -H");
-    /* Any other failure is the job's, which the library has reported. */
+    /* The library has said why. */
     if (error)
         return EXIT_FAILURE;
     error = print_devices(platform, count);
