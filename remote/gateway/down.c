@@ -98,7 +98,7 @@ bool down_step(struct down *down, uint64_t now)
 {
     uint64_t before = down->cursor;
     bool caught_up = read_ring(down, now);
-    bool worked = down->cursor != before || down->open.first;
+    bool worked = down->cursor != before;
     struct packet *sent;
 
     send_due_batches(down, now, caught_up);

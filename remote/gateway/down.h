@@ -18,7 +18,7 @@ struct down {
 };
 
 void down_init(struct down *down, struct region *region, struct wire *wire);
-/* Returns whether it did anything, or holds frames that it will soon send. */
+/* Returns whether it did anything. The caller must not sleep while a batch is open. */
 bool down_step(struct down *down, uint64_t now);
 /* Whether the program has committed a frame since the last step began. */
 bool down_has_news(const struct down *down);

@@ -59,15 +59,13 @@ int main(int argc, char **argv)
             next_tick = now + TERMS_TICK;
         }
 
-        uint64_t read = down.cursor;
         bool worked = down_step(&down, now);
         wire_progress(wire);
-        if (up_step(&up) || down.cursor != read) {
+        worked |= up_step(&up);
+        if (worked || down.open.first || wire_busy(wire))
             backoff_reset(&backoff);
-            continue;
-        }
         if (worked)
-            backoff_reset(&backoff);
+            continue;
 
         uint64_t delay = backoff_delay(&backoff);
         if (delay)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "remote/transport/region.h"
@@ -25,8 +26,15 @@ struct job {
 /* Above the numbers that the supervisor gets its descriptors under. */
 static int create_memory(const char *name, size_t size)
 {
-    int created = memfd_create(name, MFD_CLOEXEC);
+    struct rlimit limit;
 
+    /* Going past this limit would kill the program with SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+        errno = EFBIG;
+        return -1;
+    }
+
+    int created = memfd_create(name, MFD_CLOEXEC);
     if (created < 0)
         return -1;
     int fd = ftruncate(created, (off_t)size) == 0

@@ -29,7 +29,8 @@ void mesh_send(struct mesh *mesh, unsigned rank, unsigned tag, struct packet *pa
 /* Makes progress and returns the next frame that has arrived, or NULL. */
 struct packet *mesh_receive(struct mesh *mesh, unsigned *rank, mesh_allocator *allocate,
                             void *user);
-/* Whether a send or receive is under way, which moves only while mesh_receive is called. */
+/* Whether a send or receive is under way, which moves at speed only while mesh_receive is called:
+ * yield, but do not sleep. One that has stalled does not count. */
 bool mesh_busy(const struct mesh *mesh);
 
 /* Ends the job; the user is told this node's name and `cause`. */

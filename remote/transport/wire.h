@@ -36,9 +36,11 @@ void wire_progress(struct wire *wire);
 /* Give back a packet that has been sent, or filled, or else NULL. Each rank's come in order. */
 struct packet *wire_take_sent(struct wire *wire);
 struct packet *wire_take_received(struct wire *wire, unsigned *rank);
-/* Whether any transfer has yet to complete, and whether any packet has yet to be given back. */
+/* Whether any transfer has yet to complete. */
 bool wire_under_way(const struct wire *wire);
-bool wire_busy(const struct wire *wire);
+/* Whether one has, and also one began or ended so lately that a sleep would cost bandwidth. A
+ * transfer may wait for hours on a stopped program, which is no reason to spin. */
+bool wire_busy(struct wire *wire);
 
 /* Exchanges heartbeats, and fails over a silent rank. Call it about every TERMS_TICK. Returns
  * whether every rank that it watches has been heard from. */

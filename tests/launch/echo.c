@@ -158,9 +158,10 @@ int main(int argc, char **argv)
             at += frame->size;
             obey(packet, frame);
         }
-        if (continue_flood() || packet)
+        bool worked = continue_flood() || packet;
+        if (worked || mesh_busy(mesh))
             backoff_reset(&backoff);
-        else
+        if (!worked)
             backoff_pause(&backoff);
         packet_release(packet);
     }

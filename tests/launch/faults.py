@@ -35,6 +35,10 @@ class Faults(JobTest):
         job = self.start("ping", 1, CLSPAN_MPIEXEC=launcher, CLSPAN_START_TIMEOUT=0.3)
         self.faults(job, 1, "did not answer within 0.3 s")
 
+    def test_a_limit_on_file_size(self):
+        job = self.start("ping", 1, options={"prefix": ["prlimit", "--fsize=1000000"]})
+        self.faults(job, 0, "cannot make shared memory on this machine: File too large")
+
     def test_a_missing_worker(self):
         job = self.start("ping", 1, CLSPAN_WORKER_PATH="/no/worker")
         self.faults(job, 1, "cannot run /no/worker: No such file", START)

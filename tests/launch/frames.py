@@ -78,11 +78,11 @@ class Frames(JobTest):
         job.program.send_signal(signal.SIGCONT)
         self.succeeds(job.resume())
 
-    def test_an_idle_job_does_not_spin(self):
+    def test_a_job_that_waits_for_its_program_does_not_spin(self):
         def ticks():
             return {p: sum(map(int, stat_fields(p)[11:13])) for p in job.processes()}
 
-        job = self.start("ping", 1, "sleep", 300, "hold").until("holding")
+        job = self.start("ping", 1, "request", 40, MIB, "sleep", 500, "hold").until("holding")
         before = ticks()
         time.sleep(1)
         for process, after in ticks().items():

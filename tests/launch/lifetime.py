@@ -35,6 +35,16 @@ class Lifetime(JobTest):
 
         self.succeeds(self.start("ping", 1, options={"preexec_fn": prepare}))
 
+    def test_the_program_may_be_a_rank_of_another_job(self):
+        options = {"prefix": [os.environ["MPIEXEC"], "-n", "2"]}
+        variables = {
+            "OMPI_ALLOW_RUN_AS_ROOT": 1,
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+            "OMPI_MCA_rmaps_base_oversubscribe": 1,
+        }
+        job = self.succeeds(self.start("describe", options=options, **variables))
+        self.assertEqual(len({line.split()[3] for line in job.lines}), 4, job.lines)
+
     def test_the_working_directory_may_be_gone(self):
         folder = self.folder / "gone"
         folder.mkdir()

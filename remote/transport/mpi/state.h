@@ -29,7 +29,8 @@ struct wire {
     struct terms terms;
     /* Heartbeats have their own communicator, so they pass frames that are not being taken. */
     MPI_Comm frames, beats;
-    uint64_t last_tick;
+    uint64_t last_tick, last_moved;
+    bool moved; /* a transfer has begun or ended since last_moved */
 
     MPI_Message offer; /* matched but not yet accepted, or MPI_MESSAGE_NULL */
     struct arrival arrival;

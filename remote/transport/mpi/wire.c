@@ -11,6 +11,8 @@
 #define MARK_EVERY (1 * MIB)
 #define WINDOW (4 * MIB)
 #define BACKLOG_MAX (8 * MIB)
+/* A chunk at 4 Gbit/s. On slower links the socket buffers cover the usual short sleeps. */
+#define BUSY_TIME (2 * MILLISECONDS)
 
 struct transfer {
     struct link link;
@@ -52,7 +54,7 @@ static struct transfer *add_transfer(struct wire *wire, struct list *list, unsig
     list_append(list, &transfer->link);
     if (!peer->active)
         list_append(&wire->active, &peer->link);
-    peer->active = peer->watched = true;
+    peer->active = peer->watched = wire->moved = true;
     return transfer;
 }
 
@@ -131,6 +133,7 @@ static struct transfer *complete_first(struct wire *wire, struct list *from, str
     if (!done)
         return NULL;
     move_first(from, to);
+    wire->moved = true;
     return transfer;
 }
 
@@ -194,9 +197,16 @@ struct packet *wire_take_received(struct wire *wire, unsigned *rank)
     return take(wire, &wire->received, rank);
 }
 
-bool wire_busy(const struct wire *wire)
+bool wire_busy(struct wire *wire)
 {
-    return wire->active.first || wire->sent.first || wire->received.first;
+    if (!wire_under_way(wire))
+        return false;
+
+    uint64_t now = clock_now();
+    if (wire->moved)
+        wire->last_moved = now;
+    wire->moved = false;
+    return now - wire->last_moved < BUSY_TIME;
 }
 
 bool wire_under_way(const struct wire *wire)
