@@ -106,7 +106,7 @@ static void read_plan(struct supervisor *supervisor, char **argv)
     char **hosts = argv + SUPERVISOR_HOSTS;
     char **launcher = hosts + (region->local ? 0 : region->terms.size - 1);
 
-    supervisor->plan = (struct plan){
+    struct plan plan = {
         .terms = region->terms,
         .hosts = region->local ? NULL : hosts,
         .launcher = *launcher ? launcher : default_launcher,
@@ -115,7 +115,8 @@ static void read_plan(struct supervisor *supervisor, char **argv)
         .vendors = argv[SUPERVISOR_VENDORS],
         .folder = region->folder,
     };
-    (void)gethostname(supervisor->plan.here, sizeof(supervisor->plan.here));
+    (void)gethostname(plan.here, sizeof(plan.here));
+    supervisor->plan = plan;
 }
 
 static bool refuse(struct supervisor *supervisor, unsigned rank, const char *action,
@@ -204,7 +205,7 @@ static bool watch(struct supervisor *supervisor)
 
 int main(int argc, char **argv)
 {
-    static struct supervisor supervisor = {.log = -1, .launcher.output = -1};
+    struct supervisor supervisor = {.log = -1, .launcher.output = -1};
 
     if (argc < SUPERVISOR_HOSTS || strcmp(argv[SUPERVISOR_VERSION], TERMS_VERSION) != 0) {
         log_message("clspan-supervisor " TERMS_VERSION " is started by the library");
@@ -221,5 +222,5 @@ int main(int argc, char **argv)
     if (!start(&supervisor) || !watch(&supervisor))
         region_post_fault(supervisor.region, &supervisor.fault);
     clean_up(&supervisor);
-    return EXIT_SUCCESS;
+    _exit(EXIT_SUCCESS);
 }

@@ -88,6 +88,11 @@ static bool is_idle(const char *line)
     return !line[strspn(line, " -=*")] || matches(idle_lines, COUNT_OF(idle_lines), line);
 }
 
+static bool spoke_lately(const struct witness *witness)
+{
+    return witness->output[0] && clock_now() - witness->output_time < OUTPUT_LIFE;
+}
+
 /* Keeps the end of what a rank has printed lately. */
 static void hear_output(struct witness *witness, const char *line)
 {
@@ -96,7 +101,7 @@ static void hear_output(struct witness *witness, const char *line)
 
     if (is_idle(line))
         return;
-    if (clock_now() - witness->output_time < OUTPUT_LIFE)
+    if (spoke_lately(witness))
         add_words(text, sizeof(text), witness->output);
     add_words(text, sizeof(text), line);
     for (const char *word = text; word && strlen(end) >= LAST_OUTPUT_MAX; word = strchr(end, ' '))
@@ -254,19 +259,33 @@ static void give_reported(const struct verdict *verdict, struct job_fault *fault
 {
     const struct report *report = &verdict->surest;
     const struct witness *witness = &verdict->ranks[report->rank];
-    bool spoke = witness->output[0] && clock_now() - witness->output_time < OUTPUT_LIFE;
+    bool spoke = spoke_lately(witness);
 
     verdict_blame(verdict->plan, fault, report->rank, "%s%s%s%s",
                   report->rank ? "" : "the gateway ", report->text,
                   spoke ? "; its last output: " : "", spoke ? witness->output : "");
 }
 
+/* The launcher's, or else a rank's: MPI prints why it aborts and has the launcher kill the keeper.
+ */
+static const char *last_words(const struct verdict *verdict)
+{
+    const struct witness *latest = verdict->ranks;
+
+    for (unsigned rank = 1; rank < verdict->plan->terms.size; rank++)
+        if (verdict->ranks[rank].output_time > latest->output_time)
+            latest = &verdict->ranks[rank];
+    return verdict->said[0] || !spoke_lately(latest) ? verdict->said : latest->output;
+}
+
 void verdict_give(const struct verdict *verdict, const struct launcher *launcher, bool timed_out,
                   struct job_fault *fault)
 {
     const struct plan *plan = verdict->plan;
-    unsigned rank = find_suspect(verdict, launcher, timed_out);
-    const char *colon = verdict->said[0] ? ": " : "";
+    bool all_started = verdict->started == plan->terms.size;
+    unsigned rank = timed_out && all_started ? 0 : find_suspect(verdict, launcher, timed_out);
+    const char *said = last_words(verdict);
+    const char *colon = said[0] ? ": " : "";
     double seconds = (double)plan->terms.start_timeout / SECONDS;
     char end[REPORT_TEXT_MAX] = "failed";
 
@@ -276,24 +295,23 @@ void verdict_give(const struct verdict *verdict, const struct launcher *launcher
     if (verdict->surest.kind >= REPORT_SYMPTOM)
         give_reported(verdict, fault);
     else if (rank && verdict->ranks[rank].started)
-        verdict_blame(plan, fault, rank, "was lost by the launcher: %s", verdict->said);
+        verdict_blame(plan, fault, rank, "was lost by the launcher: %s", said);
     else if (rank && timed_out)
-        verdict_blame(plan, fault, rank, "did not answer within %g s%s%s", seconds, colon,
-                      verdict->said);
-    else if (rank && fnmatch(CANNOT_EXECUTE, verdict->said, 0) == 0)
+        verdict_blame(plan, fault, rank, "did not answer within %g s%s%s", seconds, colon, said);
+    else if (rank && fnmatch(CANNOT_EXECUTE, said, 0) == 0)
         verdict_blame(plan, fault, rank, "did not start: cannot run %s",
-                      strstr(verdict->said, "on file ") + strlen("on file "));
+                      strstr(said, "on file ") + strlen("on file "));
     else if (rank)
-        verdict_blame(plan, fault, rank, "did not start%s%s", colon, verdict->said);
+        verdict_blame(plan, fault, rank, "did not start%s%s", colon, said);
     else if (failed_to_load(&verdict->ranks[0]))
-        verdict_blame(plan, fault, 0, "the gateway did not start: %s", verdict->said);
-    else if (strstr(verdict->said, "assert (!closed) failed"))
+        verdict_blame(plan, fault, 0, "the gateway did not start: %s", said);
+    else if (strstr(said, "assert (!closed) failed"))
         verdict_blame(plan, fault, 0,
                       "the launcher lost its proxy on a node that it does not name");
     else if (timed_out)
         verdict_blame(plan, fault, 0, "MPI did not connect the ranks within %g s%s%s", seconds,
-                      colon, verdict->said);
+                      colon, said);
     else
         verdict_blame(plan, fault, 0, "the launcher %s %s%s%s", plan->launcher[0], end, colon,
-                      verdict->said);
+                      said);
 }

@@ -17,18 +17,21 @@ typedef ARRAY(const char *) word_array;
 static bool list_arguments(word_array *words, const char *path, const struct settings *settings,
                            const char *const *hosts, unsigned count)
 {
-    if (!ARRAY_RESERVE(words, SUPERVISOR_HOSTS + count + settings->mpiexec.count))
-        return false;
-    words->items[0] = path;
-    words->items[SUPERVISOR_VERSION] = TERMS_VERSION;
-    words->items[SUPERVISOR_WORKER] = settings->worker ? settings->worker : "";
-    words->items[SUPERVISOR_VENDORS] = settings->vendors ? settings->vendors : "";
-    words->count = SUPERVISOR_HOSTS;
-    for (unsigned i = 0; hosts && i < count; i++)
-        words->items[words->count++] = hosts[i];
-    ARRAY_EACH (word, &settings->mpiexec)
-        words->items[words->count++] = *word;
-    return ARRAY_PUSH(words, NULL);
+    const char *fixed[SUPERVISOR_HOSTS] = {
+        path,
+        [SUPERVISOR_VERSION] = TERMS_VERSION,
+        [SUPERVISOR_WORKER] = settings->worker ? settings->worker : "",
+        [SUPERVISOR_VENDORS] = settings->vendors ? settings->vendors : "",
+    };
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < COUNT_OF(fixed); i++)
+        ok = ARRAY_PUSH(words, fixed[i]);
+    for (unsigned i = 0; ok && hosts && i < count; i++)
+        ok = ARRAY_PUSH(words, hosts[i]);
+    for (size_t i = 0; ok && i < settings->mpiexec.count; i++)
+        ok = ARRAY_PUSH(words, settings->mpiexec.items[i]);
+    return ok && ARRAY_PUSH(words, NULL);
 }
 
 /* The supervisor scrubs the rest; this one would act before it could. */

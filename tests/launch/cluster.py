@@ -8,9 +8,10 @@ import subprocess
 import sys
 import unittest
 from pathlib import Path
+from typing import ClassVar
 
 if "HOSTS_LIST" not in os.environ:
-    with_hosts = Path(os.environ["top_srcdir"], "tests/hosts/with-hosts")
+    with_hosts = Path(__file__).resolve().parents[1] / "hosts/with-hosts"
     os.execv(with_hosts, [with_hosts, "2", sys.executable, *sys.argv])
 
 from harness import MIB, NO_LIBRARY, NODE_DAEMON, OPEN_MPI, JobTest
@@ -30,7 +31,7 @@ def kill_on(node, name):
 
 class Cluster(JobTest):
     parent = os.environ["HOSTS_SHARED"]
-    defaults = {"CLSPAN_HOSTS": "node1,node2"}
+    defaults: ClassVar = {"CLSPAN_HOSTS": "node1,node2"}
 
     def setUp(self):
         self.files = {node: set(hosts("files", node)) for node in NODES}

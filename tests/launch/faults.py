@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import unittest
+from typing import ClassVar
 
 from harness import LAUNCHER, NO_LIBRARY, TCP, JobTest, stat_fields
 
@@ -16,7 +17,7 @@ def parent(process):
 
 
 class Faults(JobTest):
-    defaults = {"CLSPAN_WORKERS": 2, **TCP}
+    defaults: ClassVar = {"CLSPAN_WORKERS": 2, **TCP}
 
     def waiting(self, *steps, **variables):
         job = self.start("describe", *steps, "await-fault", **variables).until("waiting")

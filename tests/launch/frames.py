@@ -6,6 +6,7 @@ import re
 import signal
 import time
 import unittest
+from typing import ClassVar
 
 from harness import LAUNCHER, MIB, TCP, JobTest, read, stat_fields
 
@@ -28,7 +29,7 @@ def private_memory(job, name):
 
 
 class Frames(JobTest):
-    defaults = {"CLSPAN_WORKERS": 1}
+    defaults: ClassVar = {"CLSPAN_WORKERS": 1}
 
     def test_every_size_tag_and_route_keeps_content_and_order(self):
         for transport in ({}, TCP):

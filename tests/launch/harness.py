@@ -11,18 +11,17 @@ import time
 import unittest
 import uuid
 from pathlib import Path
+from typing import ClassVar
 
 OPEN_MPI = os.environ["MPI_NAME"] == "openmpi"
-BUILT = Path(os.environ["top_builddir"], "tests/launch")
+BUILT = Path(os.environ["top_builddir"], "tests/launch")  # noqa: SIM112 (Automake's name)
 STAGE = Path(os.environ["CLSPAN_STAGE"])
 MIB = 1 << 20
 
 LAUNCHER = "mpiexec"
 NODE_DAEMON = "orted" if OPEN_MPI else "hydra_pmi_proxy"
 TCP = (
-    {"OMPI_MCA_btl": "tcp,self"}
-    if OPEN_MPI
-    else {"UCX_TLS": "tcp,self", "MPIR_CVAR_NOLOCAL": "1"}
+    {"OMPI_MCA_btl": "tcp,self"} if OPEN_MPI else {"UCX_TLS": "tcp,self", "MPIR_CVAR_NOLOCAL": "1"}
 )
 
 NO_LIBRARY = "echo 'worker: error while loading shared libraries: libmpi.so' >&2; exit 127"
@@ -128,7 +127,7 @@ class Job:
 
 class JobTest(unittest.TestCase):
     parent = None  # of the tree
-    defaults = {}
+    defaults: ClassVar = {}
 
     @classmethod
     def setUpClass(cls):

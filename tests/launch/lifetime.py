@@ -6,12 +6,13 @@ import signal
 import socket
 import unittest
 from pathlib import Path
+from typing import ClassVar
 
 from harness import STAGE, JobTest
 
 
 class Lifetime(JobTest):
-    defaults = {"CLSPAN_WORKERS": 2}
+    defaults: ClassVar = {"CLSPAN_WORKERS": 2}
 
     def test_the_program_has_no_child_and_no_descriptor(self):
         self.succeeds(self.start("no-child", "close", "ping", 1, "no-child"))
