@@ -146,7 +146,8 @@ static void features_that_are_not_advertised_are_refused(void)
     if (!DEVICE_INFO(cl_uint, CL_DEVICE_MAX_ON_DEVICE_QUEUES))
         GIVES(CL_INVALID_OPERATION,
               clSetDefaultDeviceCommandQueue(fx.context, fx.device, fx.queue));
-    if (!*INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_IL_VERSION))
+    if (!*INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_IL_VERSION) &&
+        !pocl_departs("calls SPIR-V an invalid value where it has no support"))
         REFUSES(CL_INVALID_OPERATION, clCreateProgramWithIL, fx.context,
                 ((cl_uint[]){0x07230203, 0x10000, 0, 1, 0}), 5 * WORD);
     REFUSES(CL_INVALID_VALUE, clCreateProgramWithBuiltInKernels, fx.context, 1, &fx.device,
