@@ -102,7 +102,10 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     const struct parameter_form *form = &kernel->signature->parameters.items[arg_index].form;
     struct slot *slot = &kernel->slots[arg_index];
 
-    if (form->kind == PARAMETER_LOCAL) {
+    /* Where the driver gives no information, a buffer parameter may be local memory instead. The
+     * driver's call for eight bytes of that is also its call for a null buffer. */
+    if (form->kind == PARAMETER_LOCAL ||
+        (form->kind == PARAMETER_BUFFER && !form->address && !arg_value)) {
         if (arg_value || !arg_size)
             return arg_value ? CL_INVALID_ARG_VALUE : CL_INVALID_ARG_SIZE;
         slot->argument = (struct argument){ARGUMENT_LOCAL, 0, arg_size};

@@ -86,7 +86,8 @@ static cl_int unmap(const struct order *order, const struct mapping *mapping)
     if (mapping->is_drivers) {
         struct use use = use_of_region(&mapping->end, &mapping->shape, false);
         struct message_unmap message = {.header = {MESSAGE_unmap, 0},
-                                        .object = memory_id(memory, order->queue->site),
+                                        .object =
+                                            end_place(&mapping->end, order->queue->site).object,
                                         .pointer = mapping->pointer};
 
         return command_enqueue(

@@ -123,6 +123,9 @@ static void send_create(cl_mem memory, struct site *site, uint64_t request, void
 
         if (!is_direct && !parent)
             layout.image_row_pitch = layout.image_slice_pitch = 0;
+        /* Drivers differ on which pitch spaces a 1D array's layers. */
+        if (memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY && layout.image_slice_pitch)
+            layout.image_row_pitch = layout.image_slice_pitch;
         node_send(site->node,
                   MESSAGE_OF(create_image, .request = request, .id = memory_id(memory, site),
                              .context = site->id, .flags = flags, .format = memory->format,
@@ -293,7 +296,7 @@ struct place end_place(const struct end *end, struct site *site)
     memcpy(place.origin, end->origin, sizeof(place.origin));
     /* Another site's device may not accept a sub-buffer's alignment. A driver that moves data
      * between its own devices, though, must be told which sub-buffer is in use. */
-    if (!memory_is_image(memory) && !memory->context->is_direct) {
+    if (!memory_is_image(memory) && memory->context->site_count == memory->context->devices.count) {
         place.origin[0] += memory->offset;
         memory = memory->root;
     }

@@ -136,19 +136,22 @@ static struct range host_range(const char *host, struct pitch pitch, const struc
     return (struct range){(uintptr_t)host, (uintptr_t)host + shape_span(shape, pitch)};
 }
 
+/* Host memory is read when a write's turn comes, and an earlier read may be filling it. */
+static bool is_being_filled(const struct crossing *upload)
+{
+    struct range source = host_range(upload->from.host, upload->from.pitch, &upload->shape);
+
+    LIST_EACH (struct shipment, download, &upload->to_lane->site->context->downloads, link)
+        if (ranges_overlap(source, host_range(download->host, download->pitch, &download->shape)))
+            return true;
+    return false;
+}
+
 bool crossing_is_inline(const struct crossing *crossing)
 {
-    const struct site *site = crossing->to_lane->site;
-
-    if (crossing->from.memory || !node_is_remote(site->node) || runtime.settings.plain ||
-        shape_size(&crossing->shape) > SHIPMENT_INLINE)
-        return false;
-    /* Host memory is read when the write's turn comes, and an earlier read may be filling it. */
-    struct range source = host_range(crossing->from.host, crossing->from.pitch, &crossing->shape);
-    LIST_EACH (struct shipment, download, &site->context->downloads, link)
-        if (ranges_overlap(source, host_range(download->host, download->pitch, &download->shape)))
-            return false;
-    return true;
+    return !crossing->from.memory && node_is_remote(crossing->to_lane->site->node) &&
+           !runtime.settings.plain && shape_size(&crossing->shape) <= SHIPMENT_INLINE &&
+           !is_being_filled(crossing);
 }
 
 static cl_event freight_event(cl_context context)
@@ -164,7 +167,7 @@ static cl_int send_as(struct lane *lane, cl_event event, struct command *message
 {
     if (submission)
         return submission_send(submission, message);
-    message->flags = COMMAND_EVENT;
+    message->flags |= COMMAND_EVENT;
     return lane_send(lane, event, message);
 }
 
@@ -188,7 +191,9 @@ static bool describe_host(const struct crossing *crossing, cl_event event,
 
     if (!node_is_remote(node)) {
         *peer = (struct peer){.memory = host->host, .pitch = host->pitch};
-        return is_upload || event->context->is_direct || open_shipment(crossing, event);
+        if (is_upload && is_being_filled(crossing))
+            message->command.flags = COMMAND_LATE;
+        return is_upload || open_shipment(crossing, event);
     }
     event->bytes = size <= SHIPMENT_INLINE ? size : 0;
     if (!crossing_is_inline(crossing)) {

@@ -8,6 +8,8 @@
 
 #include "remote/executor/task.h"
 
+#define NVIDIA_VENDOR_ID 0x10de
+
 struct build {
     struct task task;
     struct bytes encoded; /* what `message` points into */
@@ -105,7 +107,7 @@ static cl_int compile(struct build *build, const char *options)
                            build->parts.count, build->parts.items, build->names.items, NULL, NULL);
 }
 
-static cl_int run_step(struct build *build)
+static cl_int run_step(struct build *build, bool wants_information)
 {
     const struct message_build *message = &build->message.build;
     const cl_icd_dispatch *driver = DRIVER(build->context);
@@ -119,12 +121,12 @@ static cl_int run_step(struct build *build)
                                   build->parts.count, build->parts.items, NULL, NULL, &status);
         return status;
     }
-    status = create(build);
+    if (!program->object.program)
+        status = create(build);
     if (status != CL_SUCCESS || message->step == STEP_LOAD)
         return status;
 
-    /* The library must know which arguments are handles. */
-    bytes_printf(&options, "%s%s", message->origin == ORIGIN_SOURCE ? "-cl-kernel-arg-info " : "",
+    bytes_printf(&options, "%s%s", wants_information ? "-cl-kernel-arg-info " : "",
                  message->options);
     if (options.failed)
         status = CL_OUT_OF_HOST_MEMORY;
@@ -137,21 +139,53 @@ static cl_int run_step(struct build *build)
     return status;
 }
 
+static void read_log(const struct build *build, struct bytes *log)
+{
+    cl_program handle = build->program.object.program;
+    cl_int status;
+
+    bytes_clear(log);
+    if (handle && build->message.build.step != STEP_LOAD)
+        DRIVER_INFO(status, log, clGetProgramBuildInfo, handle, build->program.device,
+                    CL_PROGRAM_BUILD_LOG);
+}
+
+/* The library wants argument information, to know which arguments are handles. Asked for it,
+ * NVIDIA's compiler writes a kernel without arguments in a way that its assembler rejects. So a
+ * build is tried again without, and a compilation, which would fail only when linked, does not
+ * ask. */
+static cl_int run_and_log(struct build *build, struct bytes *log)
+{
+    const struct message_build *message = &build->message.build;
+    cl_device_id device = build->program.device;
+    cl_uint vendor = 0;
+
+    DRIVER(device)->clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
+    bool wants_information = message->origin == ORIGIN_SOURCE &&
+                             !(vendor == NVIDIA_VENDOR_ID && message->step == STEP_COMPILE);
+    cl_int status = run_step(build, wants_information);
+    read_log(build, log);
+    if (status == CL_BUILD_PROGRAM_FAILURE && wants_information &&
+        strstr(bytes_text(log), "ptxas")) {
+        status = run_step(build, false);
+        read_log(build, log);
+    }
+    return status;
+}
+
 static cl_int run(struct task *task)
 {
     struct build *build = (struct build *)task;
-    cl_int status = run_step(build), ignored;
+    struct bytes log = {0}, kernels = {0};
+    cl_int status = run_and_log(build, &log);
     cl_program handle = build->program.object.program;
     cl_device_id device = build->program.device;
     struct message_built built = {.header = {MESSAGE_built, 0}};
-    struct bytes log = {0}, kernels = {0};
 
     if (!handle)
         return status;
     const cl_icd_dispatch *driver = DRIVER(handle);
     bool was_loaded = build->message.build.step == STEP_LOAD;
-    if (!was_loaded)
-        DRIVER_INFO(ignored, &log, clGetProgramBuildInfo, handle, device, CL_PROGRAM_BUILD_LOG);
     driver->clGetProgramBuildInfo(handle, device, CL_PROGRAM_BINARY_TYPE, sizeof(built.binary_type),
                                   &built.binary_type, NULL);
     if (status == CL_SUCCESS && build->message.build.step == STEP_BUILD)

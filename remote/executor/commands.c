@@ -103,6 +103,33 @@ static cl_int launch(struct call *call, const union any_message *message)
     return status;
 }
 
+/* NVIDIA's driver refuses some legal rectangles of several slices, which then go a slice at a
+ * time. The library has checked the values already. */
+static bool is_refused_whole(cl_int status, const struct shape *shape)
+{
+    return status == CL_INVALID_VALUE && shape->region[2] > 1;
+}
+
+static cl_int copy_rect(struct call *call, cl_mem source, cl_mem target,
+                        const struct message_copy *copy)
+{
+    const struct place *from = &copy->from, *to = &copy->to;
+    const size_t *region = copy->shape.region;
+    cl_int status = call->driver->clEnqueueCopyBufferRect(
+        call->queue, source, target, from->origin, to->origin, region, from->pitch.row,
+        from->pitch.slice, to->pitch.row, to->pitch.slice, 0, NULL, call->event);
+
+    if (!is_refused_whole(status, &copy->shape))
+        return status;
+    status = CL_SUCCESS;
+    for (size_t z = 0; status == CL_SUCCESS && z < region[2]; z++)
+        status = call->driver->clEnqueueCopyBufferRect(
+            call->queue, source, target, (size_t[3]){from->origin[0] + z * from->pitch.slice},
+            (size_t[3]){to->origin[0] + z * to->pitch.slice}, (size_t[3]){region[0], region[1], 1},
+            from->pitch.row, 0, to->pitch.row, 0, 0, NULL, z + 1 == region[2] ? call->event : NULL);
+    return status;
+}
+
 static cl_int copy(struct call *call, const union any_message *message)
 {
     const struct place *from = &message->copy.from, *to = &message->copy.to;
@@ -128,9 +155,7 @@ static cl_int copy(struct call *call, const union any_message *message)
         return call->driver->clEnqueueCopyBuffer(call->queue, source->memory, target->memory,
                                                  from->origin[0], to->origin[0], region[0], 0, NULL,
                                                  call->event);
-    return call->driver->clEnqueueCopyBufferRect(
-        call->queue, source->memory, target->memory, from->origin, to->origin, region,
-        from->pitch.row, from->pitch.slice, to->pitch.row, to->pitch.slice, 0, NULL, call->event);
+    return copy_rect(call, source->memory, target->memory, &message->copy);
 }
 
 static cl_int fill(struct call *call, const union any_message *message)
@@ -163,28 +188,53 @@ static cl_int move_image(cl_command_queue queue, bool is_write, const struct obj
                                                  slice, host->memory, 0, NULL, event);
 }
 
+static cl_int move_bytes(cl_command_queue queue, bool is_write, cl_mem buffer,
+                         const struct place *place, const struct shape *shape,
+                         const struct peer *host, cl_bool blocks, cl_event *event)
+{
+    const cl_icd_dispatch *driver = DRIVER(queue);
+    const size_t *origin = place->origin, *region = shape->region;
+
+    if (shape_is_linear(shape))
+        return is_write ? driver->clEnqueueWriteBuffer(queue, buffer, blocks, origin[0], region[0],
+                                                       host->memory, 0, NULL, event)
+                        : driver->clEnqueueReadBuffer(queue, buffer, blocks, origin[0], region[0],
+                                                      host->memory, 0, NULL, event);
+    size_t slice = region[2] > 1 ? place->pitch.slice : 0;
+    size_t host_slice = region[2] > 1 ? host->pitch.slice : 0;
+    if (is_write)
+        return driver->clEnqueueWriteBufferRect(queue, buffer, blocks, origin, zero_origin, region,
+                                                place->pitch.row, slice, host->pitch.row,
+                                                host_slice, host->memory, 0, NULL, event);
+    return driver->clEnqueueReadBufferRect(queue, buffer, blocks, origin, zero_origin, region,
+                                           place->pitch.row, slice, host->pitch.row, host_slice,
+                                           host->memory, 0, NULL, event);
+}
+
 cl_int command_move(struct stream *stream, bool is_write, const struct object *memory,
                     const struct place *place, const struct shape *shape, const struct peer *host,
                     cl_bool blocks, cl_event *event)
 {
     cl_command_queue queue = stream->object.queue;
-    const cl_icd_dispatch *driver = DRIVER(queue);
-    const size_t *origin = place->origin, *region = shape->region;
 
     if (memory->kind == OBJECT_IMAGE)
-        return move_image(queue, is_write, memory, origin, region, host, blocks, event);
-    if (shape_is_linear(shape))
-        return is_write ? driver->clEnqueueWriteBuffer(queue, memory->memory, blocks, origin[0],
-                                                       region[0], host->memory, 0, NULL, event)
-                        : driver->clEnqueueReadBuffer(queue, memory->memory, blocks, origin[0],
-                                                      region[0], host->memory, 0, NULL, event);
-    if (is_write)
-        return driver->clEnqueueWriteBufferRect(
-            queue, memory->memory, blocks, origin, zero_origin, region, place->pitch.row,
-            place->pitch.slice, host->pitch.row, host->pitch.slice, host->memory, 0, NULL, event);
-    return driver->clEnqueueReadBufferRect(
-        queue, memory->memory, blocks, origin, zero_origin, region, place->pitch.row,
-        place->pitch.slice, host->pitch.row, host->pitch.slice, host->memory, 0, NULL, event);
+        return move_image(queue, is_write, memory, place->origin, shape->region, host, blocks,
+                          event);
+    cl_int status = move_bytes(queue, is_write, memory->memory, place, shape, host, blocks, event);
+    if (!is_refused_whole(status, shape))
+        return status;
+
+    struct shape slice = {{shape->region[0], shape->region[1], 1}, 1};
+    struct place slice_place = *place;
+    struct peer slice_host = *host;
+    status = CL_SUCCESS;
+    for (size_t left = shape->region[2]; status == CL_SUCCESS && left--;) {
+        status = move_bytes(queue, is_write, memory->memory, &slice_place, &slice, &slice_host,
+                            blocks && !left, left ? NULL : event);
+        slice_place.origin[0] += place->pitch.slice;
+        slice_host.memory = (char *)slice_host.memory + host->pitch.slice;
+    }
+    return status;
 }
 
 static cl_int read_host(struct call *call, const union any_message *message)

@@ -30,17 +30,13 @@ static size_t type_size(const char *name)
 }
 
 /* Without argument information (a binary, or SPIR-V without names), the kind shows in what the
- * driver accepts: no value at all is legal only for local memory, of any size, and for a buffer,
- * of a handle's size. */
+ * driver accepts: no value at all is legal only for a buffer and for local memory. Those two the
+ * program tells apart by how it sets them. */
 static enum parameter_kind probe_kind(cl_kernel kernel, cl_uint index)
 {
-    const cl_icd_dispatch *driver = DRIVER(kernel);
-
-    if (driver->clSetKernelArg(kernel, index, 2 * sizeof(cl_mem), NULL) == CL_SUCCESS)
-        return PARAMETER_LOCAL;
-    if (driver->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL) == CL_SUCCESS)
-        return PARAMETER_BUFFER;
-    return PARAMETER_UNKNOWN;
+    return DRIVER(kernel)->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL) == CL_SUCCESS
+               ? PARAMETER_BUFFER
+               : PARAMETER_UNKNOWN;
 }
 
 static void classify(cl_kernel kernel, cl_uint index, const char *type, struct parameter_form *form)

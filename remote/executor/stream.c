@@ -128,14 +128,15 @@ static bool can_chain(const struct executor *executor, const struct stream *stre
            !other->downloads;
 }
 
-static bool is_reachable(struct executor *executor, struct stream *stream, struct point point)
+static bool is_reachable(struct executor *executor, struct stream *stream, struct point point,
+                         bool is_late)
 {
     if (!point.stream)
         return map_find(&executor->signals, point.sequence);
     struct stream *other = find_stream(executor, point.stream);
     if (!other || other->ended >= point.sequence)
         return true;
-    if (can_chain(executor, stream, other, point.sequence))
+    if (!is_late && can_chain(executor, stream, other, point.sequence))
         return true;
     stream_want(executor, other, point.sequence);
     return false;
@@ -168,8 +169,13 @@ static bool clear(struct executor *executor, struct stream *stream, struct opera
 {
     const struct command *command = &operation->message.command;
 
+    bool is_late = command->flags & COMMAND_LATE;
+
+    if (is_late &&
+        !is_reachable(executor, stream, (struct point){stream->id, stream->issued}, true))
+        return false;
     for (size_t i = 0; i < command->after.count; i++)
-        if (!is_reachable(executor, stream, command->after.items[i]))
+        if (!is_reachable(executor, stream, command->after.items[i], is_late))
             return false;
     for (size_t i = 0; i < command->after.count; i++)
         if (order_after(executor, stream, command->after.items[i]) != CL_SUCCESS)
