@@ -178,7 +178,7 @@ static void name_files(struct writer *writer)
     ARRAY_EACH (file, &bundle->files)
         hash = hash_bytes(hash, file->text.data, file->text.size + 1);
     if (bundle->files.count)
-        snprintf(bundle->folder, sizeof(bundle->folder), BUNDLE_PREFIX "%016" PRIx64, hash);
+        (void)snprintf(bundle->folder, sizeof(bundle->folder), BUNDLE_PREFIX "%016" PRIx64, hash);
     for (size_t i = 0; i < bundle->files.count; i++) {
         struct bytes path = {0};
 

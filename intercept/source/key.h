@@ -2,6 +2,8 @@
 #ifndef CLSPAN_INTERCEPT_SOURCE_KEY_H
 #define CLSPAN_INTERCEPT_SOURCE_KEY_H
 
+#include <string.h>
+
 #include "base/hash.h"
 
 static inline uint64_t key_of_bytes(const void *data, size_t size)
@@ -11,8 +13,10 @@ static inline uint64_t key_of_bytes(const void *data, size_t size)
 
 static inline uint64_t key_of_pair(uint64_t first, uint64_t second)
 {
-    const uint64_t pair[] = {first, second};
+    char pair[sizeof(first) + sizeof(second)];
 
+    memcpy(pair, &first, sizeof(first));
+    memcpy(pair + sizeof(first), &second, sizeof(second));
     return key_of_bytes(pair, sizeof(pair));
 }
 

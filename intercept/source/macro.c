@@ -189,8 +189,8 @@ static bool add(struct call *call, const struct token *tokens, size_t count,
 
     first.spaced = place->spaced;
     if (!pool_spend(pool, count + 1) ||
-        !(pasted ? paste(pool, &result->items[result->count - 1], &first)
-                 : POOL_PUSH(pool, result, first)))
+        !(pasted && result->count ? paste(pool, &result->items[result->count - 1], &first)
+                                  : POOL_PUSH(pool, result, first)))
         return false;
     for (size_t i = 1; i < count; i++)
         POOL_PUSH(pool, result, tokens[i]);
@@ -202,11 +202,18 @@ static bool may_paste(const struct call *call, const struct token *token)
     return !token->symbol || !call->scope->may_paste || call->scope->may_paste(token->symbol);
 }
 
-static bool add_argument(struct call *call, size_t i, bool pasted)
+/* The argument that a token of the body stands for, if it is a parameter. */
+static struct argument *argument_at(const struct call *call, size_t i)
+{
+    size_t number = call->macro->uses[i];
+
+    return number && call->arguments.items ? &call->arguments.items[number - 1] : NULL;
+}
+
+static bool add_argument(struct call *call, struct argument *argument, size_t i, bool pasted)
 {
     const struct macro *macro = call->macro;
     const struct token *place = &macro->body[i];
-    struct argument *argument = &call->arguments.items[macro->uses[i] - 1];
     const token_list *raw = &argument->raw;
     bool pasted_to = i + 1 < macro->size && place[1].kind == TOKEN_PASTE;
 
@@ -237,16 +244,18 @@ static bool substitute(struct call *call)
     for (size_t i = 0; fine && i < macro->size; i++) {
         bool pasted = macro->body[i].kind == TOKEN_PASTE;
         const struct token *token = &macro->body[i += pasted];
+        struct argument *argument = argument_at(call, i + (token->kind == '#'));
 
-        if (token->kind == '#' && macro->uses[i + 1]) {
-            const token_list *raw = &call->arguments.items[macro->uses[++i] - 1].raw;
+        if (argument && token->kind == '#') {
+            const token_list *raw = &argument->raw;
             const char *text = macro_spell(call->scope->pool, raw->items, raw->count, "\"");
             struct token string = {
                 .text = text, .size = text ? strlen(text) : 0, .kind = TOKEN_STRING};
 
             fine = text && add(call, &string, 1, token, pasted);
-        } else if (macro->uses[i]) {
-            fine = add_argument(call, i, pasted);
+            i++;
+        } else if (argument) {
+            fine = add_argument(call, argument, i, pasted);
         } else {
             fine = token->kind != TOKEN_PASTE && add(call, token, 1, token, pasted);
         }
