@@ -67,7 +67,7 @@ static void binary_of_a_compiled_object_links(void)
 
 static void null_entries_are_left_out_of_the_binaries_query(void)
 {
-    skip_on_native_pocl("writes through a NULL entry");
+    skip_if_departs(POCL, NATIVELY, "writes through a NULL entry");
     cl_program program = built_program(source, NULL);
     struct binaries all = binaries_of(program);
     cl_uint last = fx.device_count - 1;

@@ -87,7 +87,7 @@ static void callback_finds_its_data_while_the_program_sleeps(void)
 
 static void callbacks_run_on_failure_with_a_negative_status(void)
 {
-    skip_on_native_pocl("calls no callback of a failed event");
+    skip_if_departs(POCL, NATIVELY, "calls no callback of a failed event");
     struct record *of_gate = new_record(), *of_step = new_record(), *late = new_record();
     cl_event gate = new_gate(), step = gated_step(gate);
     OK(clSetEventCallback(gate, CL_COMPLETE, note, of_gate));

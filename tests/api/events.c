@@ -279,7 +279,7 @@ static void barriers_hold_later_commands(void)
     check_fence(barrier_on_all);
     check_fence(barrier_on_list);
     check_fence(old_barrier);
-    if (!pocl_departs("lacks clEnqueueWaitForEvents"))
+    if (!departs(POCL, NATIVELY, "lacks clEnqueueWaitForEvents"))
         check_fence(old_wait);
 }
 
@@ -323,7 +323,8 @@ static void failed_user_event_fails_its_dependants_only(void)
 
 static void blocking_calls_report_a_failed_event_in_their_wait_list(void)
 {
-    skip_on_native_pocl("never ends a command that waits for an event that has already failed");
+    skip_if_departs(POCL, NATIVELY,
+                    "never ends a command that waits for an event that has already failed");
     enum {
         FAILED = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
     };

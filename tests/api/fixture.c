@@ -1,5 +1,6 @@
 #include "tests/api/fixture.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -11,7 +12,6 @@ static struct {
     void *object;
 } kept[16384];
 static size_t kept_count, kept_by_fixture;
-static bool native_pocl;
 static uint64_t random_state;
 
 void *keep(enum kind kind, void *object)
@@ -244,20 +244,47 @@ void need_images(void)
         need(INFO(cl_bool, clGetDeviceInfo, fx.devices[i], CL_DEVICE_IMAGE_SUPPORT), "images");
 }
 
-bool pocl_departs(const char *departure)
+static const struct {
+    const char *name;
+    const char *device_version, *driver_version; /* patterns */
+} drivers[] = {
+    [POCL] = {"PoCL", "*PoCL*", "*"},
+    [POCL_3] = {"PoCL 3", "*PoCL*", "3.*"},
+    [NVIDIA] = {"NVIDIA's driver", "*CUDA*", "*"},
+};
+
+static bool matches(cl_device_id device, cl_device_info name, const char *pattern)
+{
+    char text[512];
+    OK(clGetDeviceInfo(device, name, sizeof text, text, NULL));
+    return fnmatch(pattern, text, 0) == 0;
+}
+
+bool runs_on(enum driver driver)
+{
+    for (cl_uint i = 0; i < fx.device_count; i++)
+        if (matches(fx.devices[i], CL_DEVICE_VERSION, drivers[driver].device_version) &&
+            matches(fx.devices[i], CL_DRIVER_VERSION, drivers[driver].driver_version))
+            return true;
+    return false;
+}
+
+bool departs(enum driver driver, enum reach reach, const char *departure)
 {
     static const char *said[2]; /* the last two, which a loop would repeat */
-    if (native_pocl && departure != said[0] && departure != said[1]) {
-        print_message("skipped: PoCL %s\n", departure);
+    if ((reach == NATIVELY && fx.clspan) || getenv("API_STRICT") || !runs_on(driver))
+        return false;
+    if (departure != said[0] && departure != said[1]) {
+        print_message("skipped: %s %s\n", drivers[driver].name, departure);
         said[1] = said[0];
         said[0] = departure;
     }
-    return native_pocl;
+    return true;
 }
 
-void skip_on_native_pocl(const char *departure)
+void skip_if_departs(enum driver driver, enum reach reach, const char *departure)
 {
-    if (pocl_departs(departure))
+    if (departs(driver, reach, departure))
         skip();
 }
 
@@ -302,7 +329,6 @@ static void choose_platform(void)
             continue;
         fx.platform = platforms[i];
         fx.clspan = strcmp(name, "clspan") == 0;
-        native_pocl = strcmp(name, "Portable Computing Language") == 0 && !getenv("API_STRICT");
         print_error("platform: %s\n", name);
         return;
     }

@@ -127,9 +127,21 @@ void need(bool condition, const char *what);
 void need_clspan(void);
 void need_images(void);
 
-/* True, after saying so, on native PoCL, which `departure` keeps from passing a case.
- * Setting API_STRICT runs those cases too. */
-bool pocl_departs(const char *departure);
-void skip_on_native_pocl(const char *departure);
+enum driver {
+    POCL,
+    POCL_3,
+    NVIDIA,
+};
+
+enum reach {
+    NATIVELY,   /* clspan does better */
+    EVERYWHERE, /* clspan passes it on */
+};
+
+bool runs_on(enum driver driver); /* true if any device is that driver's */
+/* True, after saying so, where a driver's `departure` from the specification keeps a case from
+ * passing. Setting API_STRICT runs those cases too. */
+bool departs(enum driver driver, enum reach reach, const char *departure);
+void skip_if_departs(enum driver driver, enum reach reach, const char *departure);
 
 #endif

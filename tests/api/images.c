@@ -10,7 +10,7 @@ static const struct sample {
 } samples[] = {
     {"1D", SHAPE(IMAGE1D, 301, 1, 1, RGBA8), "load_1d", NULL},
     {"1D buffer", SHAPE(IMAGE1D_BUFFER, 5001, 1, 1, RGBA8), "load_1d_buffer", "store_1d_buffer"},
-    {"1D array", SHAPE(IMAGE1D_ARRAY, 37, 9, 1, RGBA8), "load_1d_array", NULL},
+    {"1D array", SHAPE(IMAGE1D_ARRAY, 37, 9, 1, RGBA8), "load_1d_array", "store_1d_array"},
     {"2D", SHAPE(IMAGE2D, 322, 242, 1, RGBA8), "load_2d", "store_2d"},
     {"2D array", SHAPE(IMAGE2D_ARRAY, 21, 13, 6, RGBA8), "load_2d_array", "store_2d_array"},
     {"3D", SHAPE(IMAGE3D, 19, 11, 7, RGBA8), "load_3d", NULL},
@@ -44,15 +44,21 @@ static void for_each_sample(void (*check)(struct picture *))
 static void repaint(cl_command_queue queue, struct picture *picture)
 {
     random_fill(picture->model, picture->size);
-    OK(clEnqueueCopyBufferToImage(queue, device_buffer(queue, picture->model, picture->size),
-                                  picture->image, 0, ORIGIN, picture->extent, 0, NULL, NULL));
+    cl_mem from = device_buffer(queue, picture->model, picture->size);
+    if (nvidia_cannot_copy(picture))
+        launch(queue, picture_kernel("store_1d_array", picture, from),
+               picture->size / picture->pixel);
+    else
+        OK(clEnqueueCopyBufferToImage(queue, from, picture->image, 0, ORIGIN, picture->extent, 0,
+                                      NULL, NULL));
     OK(clFinish(queue));
 }
 
 static bool pocl_misplaces_layers(const struct picture *picture)
 {
     return picture->type == CL_MEM_OBJECT_IMAGE1D_ARRAY &&
-           pocl_departs("steps through a 1D array by the row pitch, not the slice pitch");
+           departs(POCL, NATIVELY,
+                   "steps through a 1D array by the row pitch, not the slice pitch");
 }
 
 static void check_queries(struct picture *picture)
@@ -173,7 +179,7 @@ static void copies_cross_from_one_kind_to_another(void)
 
 static void check_buffer_copies(struct picture *picture)
 {
-    if (pocl_cannot_copy(picture))
+    if (pocl_cannot_copy(picture) || nvidia_cannot_copy(picture))
         return;
     struct pixels packed = picture_pixels(picture, region, 0);
     size_t offset = 3 * picture->pixel, size = packed.size + 2 * offset;
@@ -200,7 +206,7 @@ static void regions_move_to_and_from_buffers(void)
 
 static void check_fill(struct picture *picture)
 {
-    if (picture->buffer && pocl_departs("hangs in a fill of a buffer image"))
+    if (picture->buffer && departs(POCL_3, EVERYWHERE, "crashes in a fill of a buffer image"))
         return;
     const cl_uint color[4] = {11, 22, 33, 44};
     const cl_uchar narrow[4] = {11, 22, 33, 44};

@@ -66,7 +66,7 @@ static void check_device(void)
             device);
     REFUSES(CL_INVALID_DEVICE, clCreateContext, NULL, 1, &device, NULL, NULL);
     REFUSES(CL_INVALID_DEVICE, clCreateCommandQueue, fx.context, device, 0);
-    if (!pocl_departs("crashes when it builds for a NULL device"))
+    if (!departs(POCL, NATIVELY, "crashes when it builds for a NULL device"))
         GIVES(CL_INVALID_DEVICE, clBuildProgram(program, 1, &device, NULL, NULL, NULL));
     GIVES(CL_INVALID_DEVICE, clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS,
                                                    sizeof answer, answer, NULL));
@@ -148,7 +148,7 @@ static void check_program(void)
     GIVES(CL_INVALID_PROGRAM, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     GIVES(CL_INVALID_PROGRAM, clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
     REFUSES(CL_INVALID_PROGRAM, clCreateKernel, program, "store");
-    if (!pocl_departs("does not check the programs that it links"))
+    if (!departs(POCL, NATIVELY, "does not check the programs that it links"))
         REFUSES(CL_INVALID_PROGRAM, clLinkProgram, fx.context, 0, NULL, NULL, 1, &program, NULL,
                 NULL);
 }
@@ -159,7 +159,7 @@ static void check_kernel(void)
     COUNTED(CL_INVALID_KERNEL, clRetainKernel, clReleaseKernel, clGetKernelInfo, CL_KERNEL_NUM_ARGS,
             kernel);
     GIVES(CL_INVALID_KERNEL, clSetKernelArg(kernel, 1, 8, answer));
-    if (!pocl_departs("crashes when it launches a NULL kernel"))
+    if (!departs(POCL, NATIVELY, "crashes when it launches a NULL kernel"))
         GIVES(CL_INVALID_KERNEL, clEnqueueTask(fx.queue, kernel, 0, NULL, NULL));
     REFUSES(CL_INVALID_KERNEL, clCloneKernel, kernel);
 }
@@ -243,7 +243,7 @@ static void images_and_buffers_do_not_stand_in_for_each_other(void)
     picture = picture_create(picture, CL_MEM_COPY_HOST_PTR, NULL);
     cl_mem buffer = empty_buffer(64), image = picture.image;
     const size_t *one = XYZ(1, 1, 1);
-    if (!pocl_departs("answers image queries on a buffer"))
+    if (!departs(POCL, NATIVELY, "answers image queries on a buffer"))
         GIVES(CODE, clGetImageInfo(buffer, CL_IMAGE_WIDTH, sizeof answer, answer, NULL));
     GIVES(CODE,
           clEnqueueReadImage(fx.queue, buffer, CL_TRUE, ORIGIN, one, 0, 0, answer, 0, NULL, NULL));

@@ -56,7 +56,7 @@ static void bad_sub_buffers_are_not_created(void)
     refuse_part(CL_INVALID_VALUE, parent, CL_MEM_ALLOC_HOST_PTR, 0, 8);
     refuse_part(CL_INVALID_MEM_OBJECT, sub_buffer(parent, 0, 0, 64), 0, 0, 8);
     REFUSES(CL_INVALID_VALUE, clCreateSubBuffer, parent, 0, CL_BUFFER_CREATE_TYPE_REGION, NULL);
-    if (!pocl_departs("lets origin + size wrap"))
+    if (!departs(POCL, NATIVELY, "lets origin + size wrap"))
         refuse_part(CL_INVALID_VALUE, parent, 0, SIZE / 2, SIZE_MAX - 8);
 }
 
@@ -76,7 +76,7 @@ static void refuse_range(size_t offset, size_t size)
               clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, size, host, 0, NULL, NULL));
         GIVES(CODE,
               clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, size, host, 0, NULL, NULL));
-        if (i == 0 || !pocl_departs("copies from past the end of a sub-buffer"))
+        if (i == 0 || !departs(POCL, NATIVELY, "copies from past the end of a sub-buffer"))
             GIVES(CODE, clEnqueueCopyBuffer(queue, buffer, large, offset, 0, size, 0, NULL, NULL));
         GIVES(CODE, clEnqueueCopyBuffer(queue, large, buffer, 0, offset, size, 0, NULL, NULL));
         GIVES(CODE, clEnqueueFillBuffer(queue, buffer, host, 1, offset, size, 0, NULL, NULL));
@@ -173,7 +173,7 @@ static void bad_rects_are_refused(void)
     refuse_rect("a short slice pitch", XYZ(8, 2, 2), (struct layout){{0}, 8, 9});
     refuse_rect("one byte too far", XYZ(64, 8, 8), (struct layout){{1, 0, 0}, 64, 512});
     refuse_rect("a slice too far", XYZ(1, 1, 1), (struct layout){{0, 0, 8}, 64, 512});
-    if (pocl_departs("lets a rect's offsets wrap"))
+    if (departs(POCL, NATIVELY, "lets a rect's offsets wrap"))
         return;
     refuse_rect("an origin that wraps", XYZ(8, 1, 1), (struct layout){{0, 1ULL << 58, 0}, 64, 0});
     refuse_rect("a pitch that wraps", XYZ(8, 5, 1), (struct layout){{0}, 1ULL << 62, 0});
@@ -188,7 +188,7 @@ static void bad_images_are_not_created(void)
     REFUSES(CL_INVALID_IMAGE_DESCRIPTOR, clCreateImage, fx.context, 0, &format, NULL, NULL);
     REFUSES(CL_INVALID_HOST_PTR, clCreateImage, fx.context, CL_MEM_COPY_HOST_PTR, &format, &good,
             NULL);
-    if (pocl_departs("gives other codes for a bad image description, or none"))
+    if (departs(POCL, NATIVELY, "gives other codes for a bad image description, or none"))
         return;
     bad.image_width = 1ULL << 40;
     REFUSES(CL_INVALID_IMAGE_SIZE, clCreateImage, fx.context, 0, &format, &bad, NULL);
@@ -233,7 +233,7 @@ static void refuse_region(const char *name, const size_t *origin, const size_t *
 static void bad_image_regions_are_refused(void)
 {
     need_images();
-    skip_on_native_pocl("copies outside an image");
+    skip_if_departs(POCL, NATIVELY, "copies outside an image");
     refuse_region("too wide", XYZ(1, 0, 0), XYZ(8, 1, 1));
     refuse_region("too low", XYZ(0, 8, 0), XYZ(1, 1, 1));
     refuse_region("no region", ORIGIN, NULL);

@@ -50,8 +50,7 @@ static void sizes_of_vectors_and_local_arguments_are_checked(void)
 /* PoCL cannot tell these sizes, and clspan asks the driver. */
 static void sizes_of_structs_and_aliases_are_checked(void)
 {
-    need(!strstr(INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_VERSION), "PoCL"),
-         "a driver other than PoCL");
+    need(!runs_on(POCL), "a driver other than PoCL");
     cl_kernel kernel = own_kernel("typed");
     for (int again = 0; again < 2; again++) {
         GIVES(CL_INVALID_ARG_SIZE, clSetKernelArg(kernel, 0, 16, zeros));
@@ -111,14 +110,14 @@ static void bad_work_sizes_are_refused(void)
     const size_t *deep = XYZ(1, 1, 2 * most[2]);
     cl_int error = try_launch(kernel, 3, NULL, deep, deep);
     assert_true(error == CL_INVALID_WORK_ITEM_SIZE || error == CL_INVALID_WORK_GROUP_SIZE);
-    if (!pocl_departs("lets offset + size wrap"))
+    if (!departs(POCL, NATIVELY, "lets offset + size wrap"))
         GIVES(CL_INVALID_GLOBAL_OFFSET, try_launch(kernel, 1, XYZ(SIZE_MAX, 0, 0), many, NULL));
     ASSERT_BUFFER(fx.queue, buffer, model, SIZE);
 }
 
 static void too_much_local_memory_is_refused(void)
 {
-    skip_on_native_pocl("aborts when a kernel wants too much local memory");
+    skip_if_departs(POCL, NATIVELY, "aborts when a kernel wants too much local memory");
     size_t size = DEVICE_INFO(cl_ulong, CL_DEVICE_LOCAL_MEM_SIZE) * 4;
     cl_kernel kernel =
         WITH_ARGS(own_kernel("typed"), {20, zeros}, {2, zeros}, {16, zeros}, {size, NULL});
@@ -145,7 +144,7 @@ static void bad_wait_lists_are_refused_and_make_no_event(void)
         GIVES(CODE, clEnqueueCopyBuffer(queue, buffer, buffer, 0, 8, 8, count, list, &made));
         GIVES(CODE, clEnqueueFillBuffer(queue, buffer, host, 4, 0, 8, count, list, &made));
         GIVES(CODE, clEnqueueMigrateMemObjects(queue, 1, &buffer, 0, count, list, &made));
-        if (!pocl_departs("does not check a kernel's wait list"))
+        if (!departs(POCL, NATIVELY, "does not check a kernel's wait list"))
             GIVES(CODE, clEnqueueTask(queue, kernel, count, list, &made));
         GIVES(CODE, clEnqueueMarkerWithWaitList(queue, count, list, &made));
         GIVES(CODE, clEnqueueBarrierWithWaitList(queue, count, list, &made));
@@ -188,7 +187,7 @@ static void bad_properties_are_refused(void)
     REFUSES(CL_INVALID_VALUE, clCreateCommandQueueWithProperties, fx.context, fx.device,
             ((cl_queue_properties[]){0x0BAD, 1, 0}));
     need_images();
-    if (!pocl_departs("takes any addressing mode"))
+    if (!departs(POCL, NATIVELY, "takes any addressing mode"))
         REFUSES(CL_INVALID_VALUE, clCreateSampler, fx.context, CL_TRUE, 0x0BAD, CL_FILTER_NEAREST);
 }
 

@@ -18,6 +18,7 @@ static const char source[] =
     "#define STORE(name, type, where) \\\n"
     "    KERNEL(name, write_only type, write_imageui(image, where, convert_uint4(data[i])))\n"
     "STORE(store_1d_buffer, image1d_buffer_t, at.x)\n"
+    "STORE(store_1d_array, image1d_array_t, at.xy)\n"
     "STORE(store_2d, image2d_t, at.xy)\n"
     "STORE(store_2d_array, image2d_array_t, at)\n";
 
@@ -100,13 +101,24 @@ struct picture picture_create(struct picture shape, cl_mem_flags flags, struct p
 
 bool pocl_cannot_copy(const struct picture *picture)
 {
-    return picture->buffer && pocl_departs("refuses or hangs in copies of a buffer image");
+    return picture->buffer &&
+           departs(POCL, NATIVELY, "refuses or hangs in copies of a buffer image");
+}
+
+bool nvidia_cannot_copy(const struct picture *picture)
+{
+    return picture->type == CL_MEM_OBJECT_IMAGE1D_ARRAY &&
+           departs(NVIDIA, EVERYWHERE, "refuses copies between a 1D array and a buffer");
 }
 
 void assert_picture(cl_command_queue queue, const struct picture *picture)
 {
     cl_mem copy = picture->buffer;
-    if (!pocl_cannot_copy(picture)) {
+    if (nvidia_cannot_copy(picture)) {
+        copy = empty_buffer(picture->size);
+        launch(queue, picture_kernel("load_1d_array", picture, copy),
+               picture->size / picture->pixel);
+    } else if (!pocl_cannot_copy(picture)) {
         copy = empty_buffer(picture->size);
         OK(clEnqueueCopyImageToBuffer(queue, picture->image, copy, ORIGIN, picture->extent, 0, 0,
                                       NULL, NULL));

@@ -40,6 +40,7 @@ struct layout picture_layout(const struct picture *picture, const size_t origin[
 /* Random bytes, with `padding` more pixels to a row and rows to a slice than the region has. */
 struct pixels picture_pixels(const struct picture *picture, const size_t region[3], size_t padding);
 bool pocl_cannot_copy(const struct picture *picture);
+bool nvidia_cannot_copy(const struct picture *picture); /* to or from a buffer */
 /* Reads the image on the host and through a copy on the device. */
 void assert_picture(cl_command_queue queue, const struct picture *picture);
 

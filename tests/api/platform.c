@@ -89,7 +89,7 @@ static void devices_are_found_by_type(void)
     GIVES(CL_DEVICE_NOT_FOUND, clGetDeviceIDs(fx.platform, CL_DEVICE_TYPE_CUSTOM, 1, found, NULL));
     GIVES(CL_INVALID_VALUE, clGetDeviceIDs(fx.platform, type, 0, found, NULL));
     GIVES(CL_INVALID_VALUE, clGetDeviceIDs(fx.platform, type, 1, NULL, NULL));
-    if (!pocl_departs("finds no fault with a device type of 0"))
+    if (!departs(POCL, NATIVELY, "finds no fault with a device type of 0"))
         GIVES(CL_INVALID_DEVICE_TYPE, clGetDeviceIDs(fx.platform, 0, 1, found, NULL));
 }
 
@@ -147,7 +147,7 @@ static void features_that_are_not_advertised_are_refused(void)
         GIVES(CL_INVALID_OPERATION,
               clSetDefaultDeviceCommandQueue(fx.context, fx.device, fx.queue));
     if (!*INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_IL_VERSION) &&
-        !pocl_departs("calls SPIR-V an invalid value where it has no support"))
+        !departs(POCL, NATIVELY, "calls SPIR-V an invalid value where it has no support"))
         REFUSES(CL_INVALID_OPERATION, clCreateProgramWithIL, fx.context,
                 ((cl_uint[]){0x07230203, 0x10000, 0, 1, 0}), 5 * WORD);
     REFUSES(CL_INVALID_VALUE, clCreateProgramWithBuiltInKernels, fx.context, 1, &fx.device,

@@ -103,7 +103,7 @@ static void build_callback_sees_success_and_failure(void)
 static void build_for_one_device_leaves_the_others_unbuilt(void)
 {
     need(fx.device_count > 1, "two devices");
-    skip_on_native_pocl("forgets the devices that a build does not name");
+    skip_if_departs(POCL, NATIVELY, "forgets the devices that a build does not name");
     cl_program program = program_from(scaled);
     OK(clBuildProgram(program, 1, &fx.devices[fx.device_count - 1], "-DFACTOR=3", NULL, NULL));
     assert_int_equal(BUILD_INFO(cl_build_status, program, CL_PROGRAM_BUILD_STATUS), CL_BUILD_NONE);
@@ -115,7 +115,7 @@ static void build_for_one_device_leaves_the_others_unbuilt(void)
 static void devices_may_be_built_with_different_options(void)
 {
     need(fx.device_count > 1, "two devices");
-    skip_on_native_pocl("forgets the devices that a build does not name");
+    skip_if_departs(POCL, NATIVELY, "forgets the devices that a build does not name");
     cl_program program = program_from(scaled);
     OK(clBuildProgram(program, 1, &fx.device, "-DFACTOR=3", NULL, NULL));
     OK(clBuildProgram(program, 1, &fx.devices[fx.device_count - 1], "-D FACTOR=4", NULL, NULL));
@@ -240,7 +240,7 @@ static void compile_and_link_failures_have_their_own_codes(void)
     GIVES(CL_COMPILE_PROGRAM_FAILURE,
           clCompileProgram(program_from(scaled), 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
     cl_program lone = compiled(caller);
-    if (!pocl_departs("looks for kernels in a compiled object"))
+    if (!departs(POCL, NATIVELY, "looks for kernels in a compiled object"))
         REFUSES(CL_INVALID_PROGRAM_EXECUTABLE, clCreateKernel, lone, "store");
     cl_int error;
     cl_program failed = clLinkProgram(fx.context, 0, NULL, NULL, 1, &lone, NULL, NULL, &error);

@@ -177,7 +177,7 @@ static bool choose_copy(struct plan *plan, struct step *step)
     if (!to || !from || views_overlap(to, from) || (step->rect && root_of(to) == root_of(from)))
         return false;
     if ((step->rect || is_image(to) || is_image(from)) && (to->parent || from->parent) &&
-        pocl_departs("crashes in rect and image copies of a sub-buffer"))
+        departs(POCL, NATIVELY, "crashes in rect and image copies of a sub-buffer"))
         return false;
     choose_region(step, to, from);
     size_t unit = is_image(to) || is_image(from) ? PIXEL : 1;

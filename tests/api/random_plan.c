@@ -97,7 +97,7 @@ static bool order_command(struct plan *plan, struct step *step)
     struct lane *lane = step->lane;
     bool is_fence = step->action == ACTION_MARKER || step->action == ACTION_BARRIER;
     if (step->action == ACTION_MIGRATE && plan->closed &&
-        pocl_departs("holds a migration behind every earlier use of the object"))
+        departs(POCL, NATIVELY, "holds a migration behind every earlier use of the object"))
         return false;
     /* Every earlier command of the queue may stall it, but only fences are sure to precede it. */
     put_after(plan, step, lane->commands);
