@@ -4,7 +4,19 @@
 #include "tests/api/child.h"
 #include "tests/api/work.h"
 
-static const char source[] = STORE_SOURCE("value ^ 1");
+static const char source[] = STORE_SOURCE(
+    "value ^ 1") "#ifdef __IMAGE_SUPPORT__\n"
+                 "kernel void kinds(global ulong *to, local ulong *word, local ulong *words, "
+                 "image2d_t image,\n"
+                 "                  sampler_t sampler, ulong value, global ulong *none, global "
+                 "ulong *null) {\n"
+                 "    size_t i = get_local_id(0);\n"
+                 "    words[i] = value + i;\n"
+                 "    if (i == 1) *word = read_imageui(image, sampler, (int2)(9, 0)).x;\n"
+                 "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                 "    if (i == 0) *to = words[63] + *word + (none || null);\n"
+                 "}\n"
+                 "#endif\n";
 
 struct binaries {
     size_t sizes[MAX_DEVICES];
@@ -81,38 +93,55 @@ static void null_entries_are_left_out_of_the_binaries_query(void)
 /* The child's role: prints the binary for the device of that name, on whatever platform. */
 static int print_binary(const char *name)
 {
-    cl_platform_id platforms[16];
-    cl_uint count = 0;
-    OK(clGetPlatformIDs(COUNT_OF(platforms), platforms, &count));
-    for (cl_uint i = 0; i < count && !fx.context; i++)
-        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &fx.device, NULL) &&
-            !strcmp(INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_NAME), name))
-            fx.context = NEW(clCreateContext, NULL, 1, &fx.device, NULL, NULL);
+    open_fixture_on(name);
     struct binaries binaries = binaries_of(built_program(source, NULL));
     return fwrite(binaries.data[0], binaries.sizes[0], 1, stdout) != 1;
 }
 
-static cl_kernel kernel_from_child(bool native, struct binaries *binaries)
+static cl_program program_from_child(bool native, struct binaries *binaries)
 {
     const char *name = INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_NAME);
     binaries->data[0] = (void *)child_output("--print-binary", name, native, &binaries->sizes[0]);
-    return kernel_of(build(load(1, *binaries)), "store");
+    return build(load(1, *binaries));
 }
 
 static void binary_cached_by_an_earlier_run_keeps_its_argument_kinds(void)
 {
     struct binaries cached = {0};
     uintptr_t handle = (uintptr_t)empty_buffer(8);
-    assert_int_equal(stored_by(fx.queue, kernel_from_child(false, &cached), handle), handle ^ 1);
+    cl_kernel kernel = kernel_of(program_from_child(false, &cached), "store");
+    assert_int_equal(stored_by(fx.queue, kernel, handle), handle ^ 1);
 }
 
 static void vendors_own_binary_is_accepted(void)
 {
     struct binaries vendors = {0};
-    assert_int_equal(stored_by(fx.queue, kernel_from_child(true, &vendors), 4), 5);
+    cl_kernel kernel = kernel_of(program_from_child(true, &vendors), "store");
+    assert_int_equal(stored_by(fx.queue, kernel, 4), 5);
     if (fx.clspan) { /* else the child was not native */
         struct binaries own = binaries_of(built_program(source, NULL));
         assert_memory_not_equal(own.data[0], vendors.data[0], 8);
+    }
+}
+
+static void vendors_own_binary_takes_arguments_of_every_kind(void)
+{
+    need_images();
+    struct binaries vendors = {0};
+    cl_kernel kernel = kernel_of(program_from_child(true, &vendors), "kinds");
+    cl_mem to = empty_buffer(sizeof(cl_ulong));
+    cl_mem image =
+        NEW(clCreateImage2D, fx.context, CL_MEM_COPY_HOST_PTR,
+            &((cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}), 2, 1, 0, ((cl_uchar[8]){[4] = 100}));
+    cl_sampler sampler =
+        NEW(clCreateSampler, fx.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
+    const cl_ulong values[] = {0, (cl_ulong)5 << 40, (uintptr_t)to};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        WITH_ARGS(kernel, MEM(to), {8, NULL}, {8 * GROUP_SIZE, NULL}, MEM(image),
+                  ARG(cl_sampler, sampler), ARG(cl_ulong, values[i]), MEM(NULL),
+                  {sizeof(cl_mem), NULL});
+        launch(fx.queue, kernel, GROUP_SIZE);
+        assert_int_equal(*(cl_ulong *)read_buffer(fx.queue, to, sizeof(cl_ulong)), values[i] + 163);
     }
 }
 
@@ -207,6 +236,7 @@ int main(int argc, char **argv)
         TEST(null_entries_are_left_out_of_the_binaries_query),
         TEST(binary_cached_by_an_earlier_run_keeps_its_argument_kinds),
         TEST(vendors_own_binary_is_accepted),
+        TEST(vendors_own_binary_takes_arguments_of_every_kind),
         TEST(foreign_binaries_are_invalid),
         TEST(truncated_binaries_are_invalid),
         TEST(damaged_binaries_are_invalid),

@@ -352,6 +352,21 @@ void open_fixture(void)
     open_queues();
 }
 
+void open_fixture_on(const char *device_name)
+{
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    OK(clGetPlatformIDs(COUNT_OF(platforms), platforms, &count));
+    for (cl_uint i = 0; i < MIN(count, COUNT_OF(platforms)) && !fx.context; i++)
+        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &fx.device, NULL) &&
+            !strcmp(INFO_TEXT(clGetDeviceInfo, fx.device, CL_DEVICE_NAME), device_name))
+            fx.context = CREATE(clCreateContext, NULL, 1, &fx.device, NULL, NULL);
+    assert_non_null(fx.context);
+    fx.devices[0] = fx.device;
+    fx.device_count = 1;
+    open_queues();
+}
+
 static int close_context(void **state)
 {
     (void)state;

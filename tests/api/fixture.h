@@ -42,6 +42,7 @@ int run_suite(const struct CMUnitTest *tests, size_t count, int argc, char **arg
 
 /* Fills in `fx`, for a child process that runs no suite. A failed assertion then ends it. */
 void open_fixture(void);
+void open_fixture_on(const char *device_name); /* that device alone, on whatever platform */
 
 /* Kept objects are released when the test ends, and user events that it left unset are completed,
  * so that a failed test does not hang the next. */

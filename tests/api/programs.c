@@ -235,6 +235,19 @@ static void library_links_into_an_executable(void)
     assert_stores(NEW(clLinkProgram, fx.context, 0, NULL, NULL, 2, parts, NULL, NULL), 5, 15);
 }
 
+static void kernel_without_arguments_builds_and_links(void)
+{
+    static const char source[] = "kernel void idle(void) {}\n" STORE_SOURCE("value + 1");
+    cl_program object = compiled(source);
+    cl_program programs[] = {built_program(source, NULL),
+                             NEW(clLinkProgram, fx.context, 0, NULL, NULL, 1, &object, NULL, NULL)};
+    uintptr_t handle = (uintptr_t)empty_buffer(8);
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        launch(fx.queue, kernel_of(programs[i], "idle"), 1);
+        assert_stores(programs[i], handle, handle + 1);
+    }
+}
+
 static void compile_and_link_failures_have_their_own_codes(void)
 {
     GIVES(CL_COMPILE_PROGRAM_FAILURE,
@@ -264,6 +277,7 @@ int main(int argc, char **argv)
         TEST(missing_header_is_named_in_the_log),
         TEST(compiled_objects_link_into_an_executable),
         TEST(library_links_into_an_executable),
+        TEST(kernel_without_arguments_builds_and_links),
         TEST(compile_and_link_failures_have_their_own_codes),
     };
     return RUN_TESTS(tests, argc, argv);
