@@ -157,7 +157,12 @@ static void hand_over(void)
 
 char runtime_enter(void)
 {
+    static pthread_t last_caller;
+    pthread_t caller = pthread_self();
+
     pthread_mutex_lock(&runtime.lock);
+    runtime.is_threaded |= last_caller && last_caller != caller;
+    last_caller = caller;
     return 0;
 }
 

@@ -190,7 +190,7 @@ void mark_wait(struct mark mark)
 
     if (mark_has_ended(mark))
         return;
-    if (!node_is_remote(node) && !node->is_lost && !runtime_has_duties()) {
+    if (!node_is_remote(node) && !node->is_lost && !events_are_lagging()) {
         nodes_flush();
         if (executor_block(cluster.executor, (struct point){mark.lane->id, mark.sequence}))
             nodes_read_inbox();
@@ -199,7 +199,8 @@ void mark_wait(struct mark mark)
     }
     node->tally.round_trips += node_is_remote(node);
     if (!mark_event(mark)->is_checkpointed)
-        lane_watch(mark);
+        node_send(node, MESSAGE_OF(watch, .point = {mark.lane->id, mark.sequence},
+                                   .is_last = !runtime.is_threaded));
     runtime_wait(has_ended, &mark);
 }
 

@@ -208,7 +208,7 @@ bool executor_block(struct executor *executor, struct point point)
     struct stream *stream = object_find(executor, point.stream, OBJECT_STREAM, &status);
 
     if (!stream || executor->plain || stream->ended >= point.sequence ||
-        stream->issued < point.sequence || stream->staged)
+        stream->issued < point.sequence || executor_has_duties(executor))
         return false;
     cl_command_queue queue = stream->object.queue;
     const cl_icd_dispatch *driver = DRIVER(queue);
@@ -217,6 +217,10 @@ bool executor_block(struct executor *executor, struct point point)
                          ? checkpoint_event(stream, point.sequence)
                          : NULL;
 
+    /* The other queues go on meanwhile. */
+    LIST_EACH (struct stream, other, &executor->active, link)
+        if (other != stream)
+            stream_flush(other);
     if (event)
         driver->clRetainEvent(event);
     executor_unlock(executor);

@@ -27,12 +27,14 @@ struct executor *executor_create(const struct executor_port *port, const char *v
 
 void executor_unlock(struct executor *executor)
 {
-    pthread_mutex_unlock(executor->port.lock);
+    if (executor_in_process(executor))
+        pthread_mutex_unlock(executor->port.lock);
 }
 
 void executor_relock(struct executor *executor)
 {
-    pthread_mutex_lock(executor->port.lock);
+    if (executor_in_process(executor))
+        pthread_mutex_lock(executor->port.lock);
 }
 
 void executor_reply(struct executor *executor, uint64_t request, cl_int status,

@@ -40,8 +40,8 @@ bool executor_progress(struct executor *executor);
 /* Whether someone is waiting for something that only executor_progress brings about. */
 bool executor_has_duties(const struct executor *executor);
 
-/* In process: waits inside the driver, which is faster than polling, for `point` to be reached.
- * False, at once, if the driver alone cannot get there. */
+/* Waits inside the driver for `point` to be reached, which is faster than polling. False, at once,
+ * if the driver alone cannot get there or the executor has other duties. */
 bool executor_block(struct executor *executor, struct point point);
 
 /* In process: the workers are gone, so every transfer with one of them fails. */

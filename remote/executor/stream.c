@@ -56,7 +56,7 @@ static struct stream *find_stream(struct executor *executor, uint64_t id)
     return object_find(executor, id, OBJECT_STREAM, &status);
 }
 
-static void flush(struct stream *stream)
+void stream_flush(struct stream *stream)
 {
     if (stream->needs_flush)
         DRIVER(stream->object.queue)->clFlush(stream->object.queue);
@@ -159,7 +159,7 @@ static cl_int order_after(struct executor *executor, struct stream *stream, stru
     if (other->covered < point.sequence)
         checkpoint_cover(executor, other);
     cl_event event = checkpoint_event(other, point.sequence);
-    flush(other);
+    stream_flush(other);
     return event
                ? DRIVER(event)->clEnqueueBarrierWithWaitList(stream->object.queue, 1, &event, NULL)
                : CL_SUCCESS;
@@ -217,7 +217,7 @@ static cl_int issue(struct executor *executor, struct stream *stream, struct ope
     /* Blocking would hold up other work, and some drivers cannot take two threads at once. */
     bool may_block = is_move && flags & COMMAND_CALLED && !executor_has_duties(executor);
     bool blocks = may_block && flags & COMMAND_BLOCKS && !(flags & COMMAND_PROFILE);
-    bool needs_event = flags & (COMMAND_EVENT | COMMAND_PROFILE | COMMAND_PRINTS) ||
+    bool needs_event = flags & (COMMAND_EVENT | COMMAND_PROFILE) ||
                        sequence - stream->covered >= CHECKPOINT_EVERY || executor->plain;
     cl_event event = NULL, *wanted = needs_event && !blocks ? &event : NULL;
     cl_int status = operation->status, refusal = CL_SUCCESS;
@@ -338,14 +338,14 @@ cl_int stream_submit(struct executor *executor, const struct message *command, b
 
 bool stream_progress(struct executor *executor, struct stream *stream)
 {
-    flush(stream);
+    stream_flush(stream);
     bool moved = checkpoints_poll(executor, stream);
 
     fire_watches(executor, stream);
     moved |= advance(executor, stream);
     if (stream->wanted > stream->covered && (stream->wanted <= stream->issued))
         checkpoint_cover(executor, stream);
-    flush(stream);
+    stream_flush(stream);
     if (!stream->operations.first && !stream->checkpoints.first && !stream->watches.first &&
         !stream->is_entered) {
         list_remove(&executor->active, &stream->link);

@@ -80,6 +80,7 @@ void stream_fini(struct executor *executor, struct stream *stream);
 cl_int stream_submit(struct executor *executor, const struct message *command, bool watched);
 /* Has executor_progress look at the stream until nothing is under way on it. */
 void stream_activate(struct executor *executor, struct stream *stream);
+void stream_flush(struct stream *stream);
 void stream_watch(struct executor *executor, const struct message_watch *watch);
 /* Makes sure that the end of a command will be seen promptly. */
 void stream_want(struct executor *executor, struct stream *stream, uint64_t sequence);

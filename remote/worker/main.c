@@ -22,16 +22,26 @@ static struct packet *allocate(void *user, unsigned tag, size_t size)
     return executor_landing(executor, tag, size);
 }
 
-/* A launch followed by a wait for it is the commonest exchange. Seen together, the launch can
- * carry the driver event, which saves a marker. */
+/* A command that is seen together with a watch on it can carry the driver event, which saves a
+ * marker. */
 static bool is_watched(const union any_message *message, struct reader rest)
 {
     union any_message next;
 
     return message_is_command(&message->header) && rest.left &&
            ((const struct message *)rest.next)->type == MESSAGE_watch &&
-           message_read(&rest, &next) && next.watch.point.stream == message->command.point.stream &&
+           message_read(&rest, &next) && !next.watch.is_last &&
+           next.watch.point.stream == message->command.point.stream &&
            next.watch.point.sequence == message->command.point.sequence;
+}
+
+/* With nothing else to do and nothing more to come, the worker waits as a program would. */
+static bool waits_in_driver(const union any_message *message, struct reader rest)
+{
+    if (message->header.type != MESSAGE_watch || !message->watch.is_last || rest.left ||
+        !outbox_is_empty())
+        return false;
+    return executor_block(executor, message->watch.point);
 }
 
 static void handle_frame(struct packet *packet, unsigned rank)
@@ -40,7 +50,8 @@ static void handle_frame(struct packet *packet, unsigned rank)
     union any_message message;
 
     while (rank ? message_read(&reader, &message) : fragments_read(&assembly, &reader, &message))
-        executor_handle(executor, &message.header, packet, is_watched(&message, reader));
+        if (!waits_in_driver(&message, reader))
+            executor_handle(executor, &message.header, packet, is_watched(&message, reader));
     if (reader.left)
         fail(assembly.failed ? "out of memory" : "received a malformed message");
     packet_release(packet);
@@ -71,8 +82,10 @@ int main(int argc, char **argv)
 
         if (!packet)
             packet = mesh_receive(mesh, &rank, allocate, NULL);
-        if (packet)
+        if (packet) {
             handle_frame(packet, rank);
+            outbox_flush();
+        }
         bool moved = executor_progress(executor);
         outbox_flush();
         if (packet || moved || mesh_busy(mesh))

@@ -91,6 +91,11 @@ void outbox_flush(void)
         close_batch(batch);
 }
 
+bool outbox_is_empty(void)
+{
+    return !open_batches.first && own_taken == own.count;
+}
+
 struct packet *outbox_take_own(void)
 {
     if (own_taken < own.count)
