@@ -22,7 +22,7 @@ uint64_t clock_now(void)
 
 void clock_sleep(uint64_t duration)
 {
-    struct timespec time = {(time_t)(duration / SECONDS), (long)(duration % SECONDS)};
+    struct timespec time = clock_split(duration);
 
     nanosleep(&time, NULL);
 }

@@ -3,6 +3,7 @@
 #define CLSPAN_BASE_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define MICROSECONDS UINT64_C(1000)
 #define MILLISECONDS (1000 * MICROSECONDS)
@@ -11,6 +12,11 @@
 /* Nanoseconds. */
 uint64_t clock_now(void);
 void clock_sleep(uint64_t duration);
+
+static inline struct timespec clock_split(uint64_t time)
+{
+    return (struct timespec){(time_t)(time / SECONDS), (long)(time % SECONDS)};
+}
 
 /* How long a loop has found nothing to do. All zero is a loop that has just worked. */
 struct backoff {

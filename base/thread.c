@@ -32,7 +32,7 @@ bool thread_start(const char *name, void *(*run)(void *), void *argument)
 
 void bell_wait(struct bell *bell, unsigned seen, uint64_t timeout)
 {
-    struct timespec time = {(time_t)(timeout / SECONDS), (long)(timeout % SECONDS)};
+    struct timespec time = clock_split(timeout);
 
     syscall(SYS_futex, &bell->rings, FUTEX_WAIT, seen, &time, NULL, 0);
 }

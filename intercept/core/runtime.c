@@ -11,6 +11,7 @@
 
 /* A supervisor that is killed rings no bell. */
 #define LONGEST_SLEEP (250 * MILLISECONDS)
+#define FORK_PATIENCE (100 * MILLISECONDS)
 
 struct runtime runtime = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
@@ -219,14 +220,21 @@ void runtime_wait(bool (*is_over)(const void *), const void *argument)
         runtime_poll();
 }
 
+/* A child should start from a state that no thread is changing. But a driver may fork from
+ * within a call that holds the lock, so the wait for it is short. */
+static _Thread_local bool is_locked_for_fork;
+
 static void before_fork(void)
 {
-    pthread_mutex_lock(&runtime.lock);
+    struct timespec deadline = clock_split(clock_now() + FORK_PATIENCE);
+
+    is_locked_for_fork = pthread_mutex_clocklock(&runtime.lock, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 static void in_parent(void)
 {
-    pthread_mutex_unlock(&runtime.lock);
+    if (is_locked_for_fork)
+        pthread_mutex_unlock(&runtime.lock);
 }
 
 static void in_child(void)
@@ -236,7 +244,10 @@ static void in_child(void)
     bell = &own_bell;
     callbacks_forget_thread();
     nodes_disown();
-    pthread_mutex_unlock(&runtime.lock);
+    if (is_locked_for_fork)
+        pthread_mutex_unlock(&runtime.lock);
+    else
+        runtime.lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 }
 
 /* Drivers are about to be torn down. The program's own calls from destructors still work, since
