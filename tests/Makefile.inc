@@ -32,7 +32,9 @@ AM_TESTS_ENVIRONMENT = \
 	export CLSPAN_STAGE='$(STAGE)' PATH='$(STAGE)/bin':"$$PATH" \
 		top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
 		CC='$(CC)' MPI_NAME='$(MPI_NAME)' MPIEXEC='$(MPIEXEC)' SANITIZER='$(SANITIZER)' \
-		ASAN_OPTIONS="verify_asan_link_order=0:$$ASAN_OPTIONS";
+		ASAN_OPTIONS="verify_asan_link_order=0:$$ASAN_OPTIONS" \
+		LSAN_OPTIONS="suppressions=$(abs_top_srcdir)/tests/leaks.supp:print_suppressions=0:$$LSAN_OPTIONS";
+EXTRA_DIST += tests/leaks.supp
 
 include tests/unit/Makefile.inc
 include tests/api/Makefile.inc

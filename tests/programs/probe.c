@@ -47,7 +47,6 @@ static void compare_library(const char *name, cl_device_id own)
     CHECK(get_platforms(1, &platform, NULL));
     CHECK(get_devices(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     puts(device == own ? "same" : "different");
-    dlclose(library);
 }
 
 static void ignore(int signal)
