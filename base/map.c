@@ -3,49 +3,26 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* Open addressing with linear probing, at most half full. */
-
-static size_t home(const struct map *map, uint64_t key)
-{
-    return (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (map->capacity - 1);
-}
-
-static struct map_entry *slot(const struct map *map, uint64_t key)
-{
-    size_t i = home(map, key);
-
-    while (map->entries[i].key && map->entries[i].key != key)
-        i = (i + 1) & (map->capacity - 1);
-    return &map->entries[i];
-}
-
 static bool grow(struct map *map)
 {
-    struct map grown = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+    struct map grown = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 64};
 
     grown.entries = calloc(grown.capacity, sizeof(*grown.entries));
     if (!grown.entries)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->entries[i].key)
-            *slot(&grown, map->entries[i].key) = map->entries[i];
+            *map_slot(&grown, map->entries[i].key) = map->entries[i];
     free(map->entries);
     *map = grown;
     return true;
 }
 
-struct map_entry *map_find(const struct map *map, uint64_t key)
-{
-    struct map_entry *entry = map->count ? slot(map, key) : NULL;
-
-    return entry && entry->key ? entry : NULL;
-}
-
 struct map_entry *map_insert(struct map *map, uint64_t key)
 {
-    if (!key || (2 * (map->count + 1) > map->capacity && !grow(map)))
+    if (!key || (4 * (map->count + 1) > map->capacity && !grow(map)))
         return NULL;
-    struct map_entry *entry = slot(map, key);
+    struct map_entry *entry = map_slot(map, key);
     if (!entry->key) {
         *entry = (struct map_entry){.key = key, .number = 0};
         map->count++;
@@ -62,7 +39,7 @@ void map_remove(struct map *map, uint64_t key)
     /* Close the gap, so that no later entry is cut off from its home slot. */
     size_t mask = map->capacity - 1, gap = entry - map->entries;
     for (size_t i = (gap + 1) & mask; map->entries[i].key; i = (i + 1) & mask) {
-        if (((i - home(map, map->entries[i].key)) & mask) >= ((i - gap) & mask)) {
+        if (((i - map_home(map, map->entries[i].key)) & mask) >= ((i - gap) & mask)) {
             map->entries[gap] = map->entries[i];
             gap = i;
         }

@@ -19,8 +19,29 @@ struct map {
     size_t count, capacity;
 };
 
+/* Open addressing with linear probing, at most a quarter full. Lookups are inline, as every OpenCL
+ * call makes several. */
+static inline size_t map_home(const struct map *map, uint64_t key)
+{
+    return (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (map->capacity - 1);
+}
+
+static inline struct map_entry *map_slot(const struct map *map, uint64_t key)
+{
+    size_t i = map_home(map, key);
+
+    while (map->entries[i].key != key && map->entries[i].key)
+        i = (i + 1) & (map->capacity - 1);
+    return &map->entries[i];
+}
+
 /* An entry stays where it is only until the map next changes. */
-struct map_entry *map_find(const struct map *map, uint64_t key);
+static inline struct map_entry *map_find(const struct map *map, uint64_t key)
+{
+    struct map_entry *entry = map->count ? map_slot(map, key) : NULL;
+
+    return entry && entry->key ? entry : NULL;
+}
 /* Finds the entry or adds a zeroed one; NULL when out of memory or for key 0. */
 struct map_entry *map_insert(struct map *map, uint64_t key);
 void map_remove(struct map *map, uint64_t key);

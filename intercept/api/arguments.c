@@ -62,6 +62,9 @@ static cl_int check_size(cl_kernel kernel, cl_uint index, size_t size, const voi
         NULL);
     if (status == CL_SUCCESS)
         form->size = size;
+    /* Waiting may have set off more than the caller's scope sees to. */
+    runtime_leave(NULL);
+    runtime_enter();
     return status;
 }
 
@@ -92,7 +95,7 @@ static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
 {
-    RUNTIME_SCOPE;
+    RUNTIME_GLANCE;
     void *handle = NULL;
 
     if (!handle_is(kernel, &kernel_type))

@@ -46,18 +46,19 @@ static cl_int check_grid(struct launch *launch, cl_ulong local_memory)
     const size_t *required = signature->limits.required_size;
     cl_device_id device = launch->order->queue->device;
     size_t group = 1;
-    bool is_odd = required[0] && !grid->has_local, is_uneven = false;
+    bool is_uneven = false, is_odd = (required[0] && !grid->has_local) || !grid->global[0] ||
+                                     !grid->global[1] || !grid->global[2];
 
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; grid->has_local && i < 3; i++) {
         if (__builtin_mul_overflow(group, grid->local[i], &group) || group > device->max_group_size)
             return CL_INVALID_WORK_GROUP_SIZE;
-        is_odd |= !grid->global[i] || !grid->local[i];
+        is_odd |= !grid->local[i];
         is_uneven |= grid->local[i] && grid->global[i] % grid->local[i];
     }
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; grid->has_local && i < 3; i++) {
         if (grid->local[i] > device->max_item_sizes[i])
             return CL_INVALID_WORK_ITEM_SIZE;
-        if (grid->has_local && required[0] && grid->local[i] != required[i])
+        if (required[0] && grid->local[i] != required[i])
             return CL_INVALID_WORK_GROUP_SIZE;
     }
     if (is_uneven && !is_odd && !device_number(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT))
@@ -65,9 +66,10 @@ static cl_int check_grid(struct launch *launch, cl_ulong local_memory)
     if (local_memory - signature->limits.local_memory > device->local_memory)
         return CL_OUT_OF_RESOURCES;
     bool is_large = group > signature->limits.group_size || local_memory > device->local_memory;
-    bool is_known = memcmp(grid->local, signature->accepted_size, sizeof(grid->local)) == 0 &&
-                    local_memory == signature->accepted_memory;
-    launch->work.is_doubtful = is_odd || is_uneven || (is_large && !is_known);
+    bool is_new =
+        is_large && (local_memory != signature->accepted_memory ||
+                     memcmp(grid->local, signature->accepted_size, sizeof(grid->local)) != 0);
+    launch->work.is_doubtful = is_odd || is_uneven || is_new;
     return CL_SUCCESS;
 }
 

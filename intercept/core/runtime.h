@@ -23,6 +23,16 @@ extern struct runtime runtime;
 
 #define RUNTIME_SCOPE __attribute__((cleanup(runtime_leave), unused)) char scope_ = runtime_enter()
 
+/* The same, for a call that only looks at objects or changes a field, and sets nothing off. */
+#define RUNTIME_GLANCE                                                                             \
+    __attribute__((cleanup(runtime_unlock), unused)) int scope_ = pthread_mutex_lock(&runtime.lock)
+
+static inline void runtime_unlock(const int *scope)
+{
+    (void)scope;
+    pthread_mutex_unlock(&runtime.lock);
+}
+
 char runtime_enter(void);
 /* Finishes whatever the call set off, wakes whoever is needed, and unlocks. */
 void runtime_leave(const char *scope);

@@ -94,7 +94,8 @@ cl_int submission_send(struct submission *submission, struct command *message)
     cl_event event = submission->event;
     struct lane *lane = submission->lane;
 
-    command_order(event, lane);
+    if (!event->is_submitted)
+        command_order(event, lane);
     if (lane->horizon) {
         event->horizon = lane->horizon;
         event->horizon->references++;
@@ -128,13 +129,16 @@ static cl_int submit_message(struct submission *submission, const struct work *w
     if (status == CL_SUCCESS) {
         for (size_t i = 0; i < work->use_count; i++)
             memory_place(work->uses[i].memory, lane->site);
-        loans_begin(&loans, lane);
+        if (loans.count)
+            loans_begin(&loans, lane);
         for (size_t i = 0; i < work->use_count; i++)
             coherence_commit(&work->uses[i], lane, false);
         status = submission_send(submission, work->message);
-        loans_end(&loans, submission->event->mark);
+        if (loans.count)
+            loans_end(&loans, submission->event->mark);
     }
-    ARRAY_FINI(&loans);
+    if (loans.items)
+        ARRAY_FINI(&loans);
     return status;
 }
 
@@ -192,12 +196,15 @@ static bool needs_verdict(const struct work *work, struct site *site)
 {
     bool is_doubtful = work->is_doubtful;
 
+    /* In process the verdict comes with every call. */
+    if (!node_is_remote(site->node))
+        return false;
     for (size_t i = 0; i < work->use_count; i++)
         is_doubtful |= memory_may_be_refused(work->uses[i].memory, site);
     return is_doubtful && work->message;
 }
 
-static cl_int submit_now(cl_event event, const struct work *work, bool blocks)
+static cl_int submit_now(cl_event event, const struct work *work, bool blocks, bool is_doubtful)
 {
     struct site *site = event->queue->site;
     struct submission submission = {.event = event, .blocks = blocks};
@@ -205,7 +212,7 @@ static cl_int submit_now(cl_event event, const struct work *work, bool blocks)
 
     if (!node_is_remote(site->node))
         submission.flags = COMMAND_CALLED | (blocks ? COMMAND_BLOCKS : 0);
-    else if (needs_verdict(work, site))
+    else if (is_doubtful)
         submission.request = request_open(&verdict, site->node);
     cl_int status = submit(&submission, work);
     if (submission.request) {
@@ -219,6 +226,20 @@ static cl_int submit_now(cl_event event, const struct work *work, bool blocks)
     return status;
 }
 
+/* The commonest command by far is one more launch in a stream. It needs no event of its own, and
+ * has nothing to wait for that the run's first did not. */
+static cl_int extend_run(cl_event run, const struct work *work)
+{
+    struct lane *lane = run->mark.lane;
+    struct submission submission = {
+        .event = run, .lane = lane, .flags = node_is_remote(lane->site->node) ? 0 : COMMAND_CALLED};
+    cl_int status = submit_message(&submission, work);
+
+    if (status == CL_SUCCESS)
+        lane_throttle(lane);
+    return status;
+}
+
 cl_int command_enqueue(const struct order *order, const struct work *work)
 {
     cl_command_queue queue = order->queue;
@@ -226,7 +247,14 @@ cl_int command_enqueue(const struct order *order, const struct work *work)
 
     if (status != CL_SUCCESS)
         return status;
-    cl_event event = queue_add(queue, order->type, order->wait_count, order->wait_list);
+    bool is_doubtful = needs_verdict(work, queue->site);
+    bool is_anonymous =
+        order->type == CL_COMMAND_NDRANGE_KERNEL && !order->event && !order->wait_count;
+    cl_event event =
+        is_anonymous && !is_doubtful && !runtime.settings.plain ? queue_open_run(queue) : NULL;
+    if (event)
+        return extend_run(event, work);
+    event = queue_add(queue, order->type, order->wait_count, order->wait_list);
     if (!event)
         return CL_OUT_OF_HOST_MEMORY;
     handle_hold(event);
@@ -238,7 +266,7 @@ cl_int command_enqueue(const struct order *order, const struct work *work)
     } else if (event->failure) {
         cancel(event, event->failure);
     } else {
-        status = submit_now(event, work, order->blocks);
+        status = submit_now(event, work, order->blocks, is_doubtful);
     }
     if (status != CL_SUCCESS) {
         event->is_void = true;

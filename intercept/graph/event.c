@@ -95,7 +95,8 @@ void event_keep(cl_event event, void *object)
 
 void event_post_callbacks(cl_event event)
 {
-    for (cl_int stage = CL_SUBMITTED; stage >= MAX(event->status, CL_COMPLETE); stage--) {
+    for (cl_int stage = CL_SUBMITTED;
+         event->callbacks.first && stage >= MAX(event->status, CL_COMPLETE); stage--) {
         LIST_EACH (struct callback, callback, &event->callbacks, link) {
             if (callback->status != stage)
                 continue;
@@ -132,7 +133,8 @@ void event_end_work(cl_event event, cl_int status)
         event->queue->late_failure = event->queue->late_failure ?: status;
     if (event->mark.lane && status == CL_SUCCESS &&
         (event->type == CL_COMMAND_NDRANGE_KERNEL || event->type == CL_COMMAND_TASK))
-        event->mark.lane->site->node->tally.kernels++;
+        event->mark.lane->site->node->tally.kernels +=
+            event->mark.sequence - event->first_sequence + 1;
     if (event->is_profiled)
         event->times[TIME_END] = clock_now();
     event->has_ended = true;

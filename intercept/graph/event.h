@@ -3,7 +3,8 @@
  *
  * A command is held until all that it depends on has been submitted; only a user event can delay
  * that. It is then submitted to a lane, and completes once its own work has ended there and all
- * that it depends on has completed. */
+ * that it depends on has completed. A run of launches that the program cannot tell apart shares
+ * one event. */
 #ifndef CLSPAN_INTERCEPT_GRAPH_EVENT_H
 #define CLSPAN_INTERCEPT_GRAPH_EVENT_H
 
@@ -48,7 +49,9 @@ struct _cl_event {
     size_t unfinished;  /* dependencies, and its own work */
     struct work *held;  /* what to submit */
 
-    struct mark mark;
+    struct mark mark; /* of its last command, if it stands for a run of them */
+    uint64_t first_sequence;
+    cl_int run_failure; /* of those in the run that have ended */
     struct horizon *horizon;
     size_t bytes;
     struct link in_queue;

@@ -76,11 +76,11 @@ void lane_after(struct lane *lane, struct mark mark)
 
 cl_event mark_event(struct mark mark)
 {
-    struct link *link = mark.lane->running.last;
+    cl_event event = LIST_ITEM(mark.lane->running.last, struct _cl_event, in_lane);
 
-    for (uint64_t sequence = mark.lane->submitted; sequence > mark.sequence; sequence--)
-        link = link->previous;
-    return LIST_ITEM(link, struct _cl_event, in_lane);
+    while (event->first_sequence > mark.sequence)
+        event = LIST_ITEM(event->in_lane.previous, struct _cl_event, in_lane);
+    return event;
 }
 
 static void send_watch(struct mark mark, uint64_t token, unsigned rank)
@@ -140,12 +140,18 @@ static void end_through(struct lane *lane, uint64_t sequence, cl_int status, str
             context_notify(context, lane->site, status);
     }
     while (lane->ended < sequence) {
-        cl_event event = LIST_ITEM(list_pop(&lane->running), struct _cl_event, in_lane);
+        cl_event event = LIST_ITEM(lane->running.first, struct _cl_event, in_lane);
 
+        lane->ended = MIN(event->mark.sequence, sequence);
+        if (lane->ended < event->mark.sequence) {
+            event->run_failure = event->run_failure ?: status;
+            break;
+        }
+        list_pop(&lane->running);
         lane->bytes -= event->bytes;
-        if (++lane->ended == sequence)
+        if (lane->ended == sequence)
             event->device_times = times;
-        event_end_work(event, status);
+        event_end_work(event, event->run_failure ?: status);
     }
     runtime.has_news = true;
 }
@@ -171,9 +177,12 @@ cl_int lane_send(struct lane *lane, cl_event event, struct command *command)
 
     event->mark = (struct mark){lane, lane->submitted};
     event->is_checkpointed = command->flags & (COMMAND_EVENT | COMMAND_PROFILE);
-    list_append(&lane->running, &event->in_lane);
-    lane->bytes += event->bytes;
-    event_mark_submitted(event);
+    if (!event->is_submitted) {
+        event->first_sequence = lane->submitted;
+        list_append(&lane->running, &event->in_lane);
+        lane->bytes += event->bytes;
+        event_mark_submitted(event);
+    }
     if (site->node->is_lost)
         end_through(lane, lane->submitted, STATUS_LOST, (struct times){0});
     return node_send(site->node, &command->header);

@@ -58,7 +58,7 @@ void lane_after(struct lane *lane, struct mark mark);
 cl_int lane_send(struct lane *lane, cl_event event, struct command *command);
 /* Makes sure that the library will hear of `mark` without further asking. */
 void lane_watch(struct mark mark);
-/* The event of a mark that has not ended. */
+/* The event of a mark that has not ended. Its own mark may be a later one. */
 cl_event mark_event(struct mark mark);
 /* It waits. */
 void mark_wait(struct mark mark);

@@ -57,6 +57,20 @@ cl_event queue_add(cl_command_queue queue, cl_command_type type, cl_uint wait_co
     return event;
 }
 
+cl_event queue_open_run(cl_command_queue queue)
+{
+    cl_event last = queue->barrier;
+
+    /* With several sites, the library's own commands and signals come in between. */
+    return last && is_in_order(queue) && queue->context->site_count == 1 &&
+                   last->type == CL_COMMAND_NDRANGE_KERNEL && last->is_submitted &&
+                   !last->has_ended && last->mark.sequence == last->mark.lane->submitted &&
+                   !(last->is_observed || last->is_void || last->failure || last->run_failure ||
+                     last->hooks.first)
+               ? last
+               : NULL;
+}
+
 void queue_remove(cl_command_queue queue, cl_event event)
 {
     list_remove(&queue->commands, &event->in_queue);

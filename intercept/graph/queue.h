@@ -30,6 +30,8 @@ extern const struct handle_type queue_type;
  * NULL when out of memory. */
 cl_event queue_add(cl_command_queue queue, cl_command_type type, cl_uint wait_count,
                    const cl_event *wait_list);
+/* The event of the queue's last command, if a new launch that no one observes can join its run. */
+cl_event queue_open_run(cl_command_queue queue);
 void queue_remove(cl_command_queue queue, cl_event event);
 struct lane *queue_choose_lane(cl_command_queue queue, cl_event event);
 /* Returns and forgets a failure that no call has reported yet. */

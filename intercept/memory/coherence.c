@@ -175,7 +175,11 @@ cl_int coherence_fetch(const struct use *use, struct site *site, const struct la
     bool may_borrow = use->mode & USE_SHARES && !root->is_mirrored &&
                       !(memory_is_image(root) && use->mode & USE_WRITES);
 
-    while (target && use->mode & USE_READS &&
+    /* The only replica has all that there is. */
+    bool may_lack =
+        target && (root->replicas.first != root->replicas.last || target->spoiled.count);
+
+    while (may_lack && use->mode & USE_READS &&
            (piece = ranges_first_gap(&target->current, (struct range){piece.end, use->range.end}),
             !range_is_empty(piece))) {
         struct replica *source = choose_source(root, site, &piece);
@@ -250,7 +254,7 @@ bool coherence_keep_while_used(cl_mem memory)
         ARRAY_EACH (access, &replica->accesses) {
             if (!mark_has_ended(access->mark) && ranges_overlap(range, access->range)) {
                 event_keep(mark_event(access->mark), memory);
-                lane_watch(access->mark);
+                lane_watch(mark_event(access->mark)->mark);
             }
         }
     }

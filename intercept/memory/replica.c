@@ -20,6 +20,11 @@ struct replica *replica_get(cl_mem root, struct site *site)
 
 void replica_claim(cl_mem root, struct replica *replica, struct range range, bool is_exclusive)
 {
+    const struct range *held = replica->current.items;
+
+    if (root->replicas.first == root->replicas.last && replica->current.count == 1 &&
+        held->begin <= range.begin && range.end <= held->end)
+        return;
     bool had_memory =
         ranges_add(&replica->current, range) && ranges_remove(&replica->spoiled, range);
 
