@@ -190,7 +190,11 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
     if (arg_indx >= kernel->signature->parameters.count)
         return CL_INVALID_ARG_INDEX;
     const struct parameter *parameter = &kernel->signature->parameters.items[arg_indx];
-    if (!parameter->form.address)
+    /* clspan asks for the information in every build. A program that gave options without asking
+     * would not have had it; with no options at all, some drivers keep it. */
+    const char *options = kernel->unit->options.data;
+    if (!parameter->form.address || (kernel->program->origin == ORIGIN_SOURCE && options &&
+                                     !strstr(options, "-cl-kernel-arg-info")))
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     switch (param_name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

@@ -162,7 +162,8 @@ cl_int program_run(cl_program program, const struct build_plan *plan)
         if (is_chosen(&program->units[i], plan)) {
             unit_reset(&program->units[i]);
             program->units[i].status = CL_BUILD_IN_PROGRESS;
-            bytes_printf(&program->units[i].options, "%s", plan->options ?: "");
+            if (plan->options)
+                bytes_printf(&program->units[i].options, "%s", plan->options);
         }
     }
     if (program->origin == ORIGIN_SOURCE) {
