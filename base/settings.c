@@ -21,6 +21,7 @@
 #define MPIEXEC "CLSPAN_MPIEXEC"
 #define WORKER_PATH "CLSPAN_WORKER_PATH"
 #define VENDORS "CLSPAN_VENDORS"
+#define JOB_LOG "CLSPAN_JOB_LOG"
 
 static const char *value_of(const char *variable)
 {
@@ -180,6 +181,7 @@ static bool parse_mpiexec(struct settings *settings, const char *value, struct b
 
 FIELD_PARSER(worker, parse_path)
 FIELD_PARSER(vendors, parse_path)
+FIELD_PARSER(job_log, parse_path)
 FIELD_PARSER(start_timeout, parse_seconds)
 FIELD_PARSER(link_timeout, parse_seconds)
 FIELD_PARSER(stats, parse_switch)
@@ -209,6 +211,8 @@ const struct setting settings_table[] = {
      .help = "time for the workers to start" DEFAULT(START_SECONDS)},
     {"CLSPAN_LINK_TIMEOUT", .argument = "SECONDS", .parse = parse_link_timeout,
      .help = "time to report a silent link" DEFAULT(LINK_SECONDS)},
+    {JOB_LOG, .argument = "FILE", .parse = parse_job_log,
+     .help = "append what the workers and the launcher print to this file"},
     {"CLSPAN_PLAIN", .fixed = "1", .parse = parse_plain,
      .help = "turn the optimisations off, to rule them out"},
     {0},
@@ -266,6 +270,7 @@ void settings_fini(struct settings *settings)
     ARRAY_FINI(&settings->devices);
     free(settings->worker);
     free(settings->vendors);
+    free(settings->job_log);
     *settings = (struct settings){0};
 }
 
@@ -301,5 +306,6 @@ bool settings_export(const struct settings *settings)
     return (!settings->mpiexec.count || export_bytes(MPIEXEC, &launcher)) &&
            (!hostfile || export_hostfile(&settings->hosts, hostfile)) &&
            (!settings->worker || setenv(WORKER_PATH, settings->worker, 1) == 0) &&
+           (!settings->job_log || setenv(JOB_LOG, settings->job_log, 1) == 0) &&
            (!settings->vendors || setenv(VENDORS, settings->vendors, 1) == 0);
 }

@@ -23,8 +23,9 @@ struct settings {
     bool local;         /* show this machine's devices in process */
     ARRAY(struct device_choice) devices; /* empty: all, in the default order */
     string_array mpiexec;                /* the launcher and its options; empty: the default */
-    char *worker;           /* the worker's path on the nodes; NULL: as on this machine */
-    char *vendors;          /* where the drivers are listed; NULL: where the ICD loader looks */
+    char *worker;  /* the worker's path on the nodes; NULL: as on this machine */
+    char *vendors; /* where the drivers are listed; NULL: where the ICD loader looks */
+    char *job_log; /* the supervisor reads its variable, which `clspan run` makes absolute */
     uint64_t start_timeout; /* nanoseconds for a job to come up */
     uint64_t link_timeout;  /* nanoseconds within which a silent link is reported */
     bool stats;             /* print each node's counters at exit */
