@@ -221,7 +221,7 @@ static cl_int submit_now(cl_event event, const struct work *work, bool blocks, b
         status = status ?: answer;
         bytes_fini(&verdict.answer);
     }
-    if (submission.lane && status == CL_SUCCESS && !blocks)
+    if (submission.lane && status == CL_SUCCESS)
         lane_throttle(submission.lane);
     return status;
 }

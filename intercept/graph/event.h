@@ -53,7 +53,7 @@ struct _cl_event {
     uint64_t first_sequence;
     cl_int run_failure; /* of those in the run that have ended */
     struct horizon *horizon;
-    size_t bytes;
+    size_t bytes, retained; /* its share of its lane's */
     struct link in_queue;
     struct link in_lane; /* before and after that, in a list of events to attend to */
     struct list successors, hooks, callbacks;

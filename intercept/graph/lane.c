@@ -7,6 +7,7 @@
 /* How far a program may run ahead of a device. */
 #define MOST_COMMANDS 8192
 #define MOST_BYTES (32 * MIB)
+#define MOST_RETAINED(device) (device_number(device, CL_DEVICE_GLOBAL_MEM_SIZE) / 4)
 /* No one else looks at an in-process lane that no one waits for. */
 #define POLL_EVERY 256
 
@@ -149,6 +150,7 @@ static void end_through(struct lane *lane, uint64_t sequence, cl_int status, str
         }
         list_pop(&lane->running);
         lane->bytes -= event->bytes;
+        lane->retained -= event->retained;
         if (lane->ended == sequence)
             event->device_times = times;
         event_end_work(event, event->run_failure ?: status);
@@ -213,12 +215,19 @@ void mark_wait(struct mark mark)
     runtime_wait(has_ended, &mark);
 }
 
+void mark_retain(struct mark mark, size_t size)
+{
+    mark_event(mark)->retained += size;
+    mark.lane->retained += size;
+}
+
 void lane_throttle(struct lane *lane)
 {
     if (lane->submitted % POLL_EVERY == 0 && !node_is_remote(lane->site->node))
         runtime_poll();
     uint64_t running = lane->submitted - lane->ended;
-    if (running > MOST_COMMANDS || lane->bytes > MOST_BYTES)
+    if (running > MOST_COMMANDS || lane->bytes > MOST_BYTES ||
+        (lane->retained && lane->retained > MOST_RETAINED(lane->device)))
         mark_wait((struct mark){lane, lane->ended + (running + 1) / 2});
 }
 

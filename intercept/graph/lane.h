@@ -30,6 +30,7 @@ struct lane {
     uint64_t submitted, ended;
     struct list running;      /* events, by sequence */
     size_t bytes;             /* carried by those, which a worker may have to keep in memory */
+    size_t retained;          /* bytes of released memory objects that those keep alive */
     ARRAY(struct mark) after; /* for the command being put together */
     struct horizon *horizon;
 };
@@ -62,6 +63,8 @@ void lane_watch(struct mark mark);
 cl_event mark_event(struct mark mark);
 /* It waits. */
 void mark_wait(struct mark mark);
+/* Records that a released object's memory stays taken until `mark`, which has not ended. */
+void mark_retain(struct mark mark, size_t size);
 /* Holds the caller back while the lane is too far behind. It waits. */
 void lane_throttle(struct lane *lane);
 

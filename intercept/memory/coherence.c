@@ -28,6 +28,33 @@ void coherence_start(cl_mem root, struct site *site)
         replica_claim(root, replica, use_of_whole(root, 0).range, true);
 }
 
+void coherence_release(cl_mem memory, struct site *site)
+{
+    struct message_release release = {{MESSAGE_release, 0}, .id = memory_id(memory, site)};
+    struct replica *replica = node_is_remote(site->node) ? replica_get(memory->root, site) : NULL;
+    ARRAY(struct point) uses = {0};
+
+    if (replica && ARRAY_RESERVE(&uses, replica->accesses.count)) {
+        struct mark last = {0};
+
+        ARRAY_EACH (access, &replica->accesses) {
+            if (mark_has_ended(access->mark))
+                continue;
+            uses.items[uses.count++] = (struct point){access->mark.lane->id, access->mark.sequence};
+            /* Only queues' lanes hold a program back. */
+            if (!last.lane || !(access->kind & ACCESS_HIDDEN))
+                last = access->mark;
+        }
+        if (last.lane && memory == memory->root)
+            mark_retain(last, memory->size);
+        release.lists_uses = true;
+        release.uses.items = uses.items;
+        release.uses.count = uses.count;
+    }
+    node_send(site->node, &release.header);
+    ARRAY_FINI(&uses);
+}
+
 void coherence_fini(cl_mem root)
 {
     LIST_EACH (struct replica, replica, &root->replicas, link) {

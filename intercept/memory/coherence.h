@@ -37,6 +37,8 @@ typedef ARRAY(struct loan) loan_array;
 
 /* A new root's contents are at `site`, or on the host. */
 void coherence_start(cl_mem root, struct site *site);
+/* Releases the object at one site, where it goes after the commands that use it. */
+void coherence_release(cl_mem memory, struct site *site);
 void coherence_fini(cl_mem root);
 
 /* Whether nothing would have to move for the use at `site`, which is NULL for the host. */

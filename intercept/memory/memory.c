@@ -21,7 +21,7 @@ static void destroy(struct handle *handle)
     if ((memory->destructors.first || memory->shadow) && coherence_keep_while_used(memory))
         return;
     ARRAY_EACH (site, &memory->sites) {
-        node_send((*site)->node, MESSAGE_OF(release, .id = memory_id(memory, *site)));
+        coherence_release(memory, *site);
         (*site)->allocated -= is_root ? memory->size : 0;
     }
     ARRAY_FINI(&memory->sites);

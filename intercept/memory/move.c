@@ -159,6 +159,7 @@ cl_int move_submit(struct submission *submission, const struct move *move)
     command_order(submission->event, crossing.to_lane);
     crossing_send(&crossing, NULL);
     if (ends_early) {
+        submission->lane = crossing.to_lane; /* the one that can fall behind */
         event_end_work(submission->event, CL_SUCCESS);
         return CL_SUCCESS;
     }

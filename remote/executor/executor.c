@@ -10,6 +10,8 @@ struct release {
     struct link link;
     uint64_t id;
     uint64_t after; /* the last command that was waiting when it came */
+    size_t use_count;
+    struct point uses[];
 };
 
 struct executor *executor_create(const struct executor_port *port, const char *vendors)
@@ -87,15 +89,48 @@ static bool run_releases(struct executor *executor)
     return released;
 }
 
-static void add_release(struct executor *executor, uint64_t id)
+/* A release that lists its uses waits for those alone, so that a backlog on one stream does not
+ * keep all others' temporary buffers alive. */
+static void follow_uses(struct executor *executor, struct release *release)
 {
-    struct release *release = malloc(sizeof(*release));
+    for (; release->use_count; release->use_count--) {
+        struct point use = release->uses[release->use_count - 1];
+        struct stream *stream = object_find(executor, use.stream, OBJECT_STREAM, &(cl_int){0});
+
+        if (stream && stream->issued < use.sequence) {
+            list_append(&stream->releases, &release->link);
+            return;
+        }
+    }
+    object_destroy(executor, release->id);
+    free(release);
+}
+
+static void pass_releases(struct executor *executor, struct stream *stream)
+{
+    LIST_EACH (struct release, release, &stream->releases, link) {
+        if (stream->issued < release->uses[release->use_count - 1].sequence)
+            break;
+        list_remove(&stream->releases, &release->link);
+        follow_uses(executor, release);
+    }
+}
+
+static void add_release(struct executor *executor, const struct message_release *message)
+{
+    struct release *release = malloc(sizeof(*release) + message->uses.count * sizeof(struct point));
 
     if (!release) {
         executor->port.fail("out of memory");
         return;
     }
-    *release = (struct release){.id = id, .after = executor->arrivals};
+    *release = (struct release){.id = message->id, .after = executor->arrivals};
+    if (message->lists_uses) {
+        for (; release->use_count < message->uses.count; release->use_count++)
+            release->uses[release->use_count] = message->uses.items[release->use_count];
+        follow_uses(executor, release);
+        return;
+    }
     list_append(&executor->releases, &release->link);
     run_releases(executor);
 }
@@ -158,7 +193,7 @@ cl_int executor_handle(struct executor *executor, const struct message *header,
         program_build(executor, message);
         break;
     case MESSAGE_release:
-        add_release(executor, ((const struct message_release *)message)->id);
+        add_release(executor, message);
         break;
     case MESSAGE_query:
         query_answer(executor, message);
@@ -173,8 +208,10 @@ bool executor_progress(struct executor *executor)
 {
     bool moved = tasks_reap(executor);
 
-    LIST_EACH (struct stream, stream, &executor->active, link)
+    LIST_EACH (struct stream, stream, &executor->active, link) {
         moved |= stream_progress(executor, stream);
+        pass_releases(executor, stream);
+    }
     return run_releases(executor) || moved;
 }
 

@@ -62,7 +62,8 @@ struct stream {
     uint64_t wanted;   /* someone waits for this one */
     uint64_t printing; /* the last that may print */
     struct list operations, checkpoints;
-    struct list watches; /* by sequence */
+    struct list watches;  /* by sequence */
+    struct list releases; /* of objects that its operations use */
     ARRAY(struct failure) failures;
     struct times times; /* of the profiled chunks so far */
 
