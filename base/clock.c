@@ -12,6 +12,14 @@
 #define SLEEP_SHARE 32
 #define LONGEST_SLEEP (4 * MILLISECONDS)
 
+/* A yield this slow gave the core to a thread that kept it. While cores are that scarce, a thread
+ * does better to nap: the scheduler favours one that wakes over one that has yielded. */
+#define SLOW_YIELD (200 * MICROSECONDS)
+#define CROWDED_TIME (50 * MILLISECONDS)
+#define NAP (20 * MICROSECONDS)
+
+static _Thread_local uint64_t crowded_until;
+
 uint64_t clock_now(void)
 {
     struct timespec now;
@@ -34,7 +42,19 @@ uint64_t backoff_delay(struct backoff *backoff)
     if (!backoff->idle_since)
         backoff->idle_since = now;
     uint64_t idle = now - backoff->idle_since;
-    return idle < SPIN_TIME ? 0 : MIN(idle / SLEEP_SHARE, LONGEST_SLEEP);
+    if (idle < SPIN_TIME)
+        return now < crowded_until ? NAP : 0;
+    return MIN(idle / SLEEP_SHARE, LONGEST_SLEEP);
+}
+
+void backoff_yield(void)
+{
+    uint64_t before = clock_now();
+
+    sched_yield();
+    uint64_t after = clock_now();
+    if (after - before > SLOW_YIELD)
+        crowded_until = after + CROWDED_TIME;
 }
 
 void backoff_pause(struct backoff *backoff)
@@ -44,5 +64,5 @@ void backoff_pause(struct backoff *backoff)
     if (delay)
         clock_sleep(delay);
     else
-        sched_yield();
+        backoff_yield();
 }

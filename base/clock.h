@@ -1,4 +1,5 @@
-/* Monotonic time, and the one policy by which every polling loop waits. No shared state. */
+/* Monotonic time, and the one policy by which every polling loop waits. Each thread has its own
+ * state. */
 #ifndef CLSPAN_BASE_CLOCK_H
 #define CLSPAN_BASE_CLOCK_H
 
@@ -30,6 +31,8 @@ static inline void backoff_reset(struct backoff *backoff)
 
 /* How long to sleep after an idle pass; 0 means yield and poll again. */
 uint64_t backoff_delay(struct backoff *backoff);
+/* The yield that a delay of 0 calls for. */
+void backoff_yield(void);
 /* Yields or sleeps as backoff_delay says. */
 void backoff_pause(struct backoff *backoff);
 

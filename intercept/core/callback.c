@@ -23,6 +23,7 @@ cl_int callbacks_push(struct list *stack, struct callback callback)
     if (!copy)
         return CL_OUT_OF_HOST_MEMORY;
     *copy = callback;
+    runtime.is_threaded = true;
     list_insert(stack, NULL, &copy->link);
     return CL_SUCCESS;
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -178,6 +179,8 @@ static cl_int start(void)
     struct bytes error = {0};
     roster numbers;
 
+    /* Asked before any driver has started threads of its own. */
+    runtime.is_threaded |= !__libc_single_threaded;
     if (!settings_load(&runtime.settings, &error)) {
         log_message("%s", bytes_text(&error));
         bytes_fini(&error);

@@ -1,6 +1,5 @@
 #include "intercept/core/runtime.h"
 
-#include <sched.h>
 #include <sys/prctl.h>
 
 #include "base/clock.h"
@@ -95,7 +94,7 @@ static void unlock(void)
 static void yield(void)
 {
     unlock();
-    sched_yield();
+    backoff_yield();
     pthread_mutex_lock(&runtime.lock);
 }
 

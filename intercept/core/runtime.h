@@ -14,7 +14,7 @@
 struct runtime {
     pthread_mutex_t lock;
     struct settings settings;
-    bool is_threaded; /* more than one thread has called the library */
+    bool is_threaded; /* more than one thread has called the library, or is likely to */
     unsigned pollers; /* threads that are looking for frames without sleeping */
     bool has_news;    /* something has ended that a sleeping thread may be waiting for */
 };

@@ -1,7 +1,6 @@
 /* clspan-gateway: rank 0, which carries frames between the program's rings and MPI. */
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -71,6 +70,6 @@ int main(int argc, char **argv)
         if (delay)
             doze(region, &down, delay);
         else
-            sched_yield();
+            backoff_yield();
     }
 }
