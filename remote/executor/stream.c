@@ -63,20 +63,36 @@ void stream_flush(struct stream *stream)
     stream->needs_flush = false;
 }
 
+static struct command *command_at(struct link *link)
+{
+    return &LIST_ITEM(link, struct operation, link)->message.command;
+}
+
+/* From both ends: a user event can let a million commands go at once, and the one asked for is
+ * about to run or has just come. */
+static struct command *find_waiting(const struct stream *stream, uint64_t sequence)
+{
+    struct link *front = stream->operations.first, *back = stream->operations.last;
+
+    for (; front; front = front->next, back = back->previous) {
+        if (command_at(front)->point.sequence >= sequence)
+            back = front;
+        else if (command_at(back)->point.sequence > sequence)
+            continue;
+        return command_at(back)->point.sequence == sequence ? command_at(back) : NULL;
+    }
+    return NULL;
+}
+
 void stream_want(struct executor *executor, struct stream *stream, uint64_t sequence)
 {
     if (sequence <= stream->ended)
         return;
     stream->wanted = MAX(stream->wanted, sequence);
     stream_activate(executor, stream);
-    for (struct link *link = stream->operations.last; link; link = link->previous) {
-        struct command *command = &LIST_ITEM(link, struct operation, link)->message.command;
-
-        if (command->point.sequence == sequence)
-            command->flags |= COMMAND_EVENT;
-        if (command->point.sequence <= sequence)
-            break;
-    }
+    struct command *command = find_waiting(stream, sequence);
+    if (command)
+        command->flags |= COMMAND_EVENT;
     if (sequence > stream->covered && sequence <= stream->issued)
         checkpoint_cover(executor, stream);
 }
