@@ -12,6 +12,11 @@
  * verdict on a large object is worth a round trip. */
 #define LARGE_OBJECT (16 * MIB)
 
+static bool is_sub_buffer(cl_mem memory)
+{
+    return memory->parent && memory->parent == memory->root && !memory_is_image(memory);
+}
+
 static void destroy(struct handle *handle)
 {
     cl_mem memory = (cl_mem)handle;
@@ -28,6 +33,8 @@ static void destroy(struct handle *handle)
     LIST_EACH (struct mapping, mapping, &memory->mappings, link)
         free(mapping);
     callbacks_post_all(&memory->destructors);
+    if (is_sub_buffer(memory))
+        list_remove(&memory->root->sub_buffers, &memory->in_root);
     if (is_root) {
         coherence_fini(memory);
         list_remove(&memory->context->memories, &memory->in_context);
@@ -94,6 +101,8 @@ cl_mem memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags f
         memory->parent = handle_hold(base);
     else
         handle_hold(base);
+    if (is_sub_buffer(memory))
+        list_append(&memory->root->sub_buffers, &memory->in_root);
     return memory;
 }
 
@@ -143,12 +152,25 @@ static void send_create(cl_mem memory, struct site *site, uint64_t request, void
                          .contents = {host, host && !is_direct ? memory->size : 0}));
 }
 
-void memory_place(cl_mem memory, struct site *site)
+static bool is_placed(cl_mem memory, const struct site *site)
 {
     ARRAY_EACH (known, &memory->sites)
         if (*known == site)
-            return;
+            return true;
+    return false;
+}
+
+/* A driver gets the sub-buffers of a buffer as early as it can, and in the program's order.
+ * NVIDIA's may lose what a kernel wrote to one if another that overlaps it is made later. */
+void memory_place(cl_mem memory, struct site *site)
+{
+    if (is_sub_buffer(memory))
+        memory_place(memory->root, site);
+    if (is_placed(memory, site))
+        return;
     send_create(memory, site, 0, NULL);
+    LIST_EACH (struct _cl_mem, sub_buffer, &memory->sub_buffers, in_root)
+        send_create(sub_buffer, site, 0, NULL);
 }
 
 static bool is_crowded(const struct site *site)
@@ -192,8 +214,13 @@ cl_int memory_open(cl_mem memory, void *host_pointer)
 
     if (memory->flags & CL_MEM_USE_HOST_PTR)
         memory->host_pointer = host_pointer;
+    if (memory->root != memory && context->is_direct)
+        return open_at(memory, context->sites, NULL);
+    if (is_sub_buffer(memory))
+        ARRAY_EACH (site, &memory->root->sites)
+            memory_place(memory, *site);
     if (memory->root != memory)
-        return context->is_direct ? open_at(memory, only, NULL) : CL_SUCCESS;
+        return CL_SUCCESS;
     memory->shadow = memory->host_pointer;
 
     bool is_carried = copies && only && !memory_is_image(memory) && memory->size <= SHIPMENT_INLINE;

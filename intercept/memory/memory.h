@@ -44,6 +44,7 @@ struct _cl_mem {
     ARRAY(struct site *) sites; /* where it has a driver object */
     bool is_tried;              /* a command has used it */
     struct list mappings, destructors;
+    struct link in_root; /* of a sub-buffer */
 
     /* Its whole extent. The layers of a 1D array count as rows. */
     struct shape shape;
@@ -54,7 +55,8 @@ struct _cl_mem {
     /* Of a root. */
     struct link in_context;
     struct list replicas;
-    char *shadow; /* the host's copy, where maps point */
+    struct list sub_buffers; /* oldest first */
+    char *shadow;            /* the host's copy, where maps point */
     bool owns_shadow;
     bool is_mirrored; /* the shadow is SVM, at the same address at every site */
 };

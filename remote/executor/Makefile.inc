@@ -14,4 +14,5 @@ libexecutor_la_SOURCES = \
 	remote/executor/state.h \
 	remote/executor/stream.c remote/executor/stream.h \
 	remote/executor/task.c remote/executor/task.h \
-	remote/executor/transfer.c
+	remote/executor/transfer.c \
+	remote/executor/views.c remote/executor/views.h

@@ -8,8 +8,6 @@
 
 #include "remote/executor/task.h"
 
-#define NVIDIA_VENDOR_ID 0x10de
-
 struct build {
     struct task task;
     struct bytes encoded; /* what `message` points into */
@@ -157,12 +155,9 @@ static void read_log(const struct build *build, struct bytes *log)
 static cl_int run_and_log(struct build *build, struct bytes *log)
 {
     const struct message_build *message = &build->message.build;
-    cl_device_id device = build->program.device;
-    cl_uint vendor = 0;
-
-    DRIVER(device)->clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
-    bool wants_information = message->origin == ORIGIN_SOURCE &&
-                             !(vendor == NVIDIA_VENDOR_ID && message->step == STEP_COMPILE);
+    bool wants_information =
+        message->origin == ORIGIN_SOURCE &&
+        !(device_is_nvidia(build->program.device) && message->step == STEP_COMPILE);
     cl_int status = run_step(build, wants_information);
     read_log(build, log);
     if (status == CL_BUILD_PROGRAM_FAILURE && wants_information &&

@@ -103,31 +103,75 @@ static cl_int launch(struct call *call, const union any_message *message)
     return status;
 }
 
-/* NVIDIA's driver refuses some legal rectangles of several slices, which then go a slice at a
- * time. The library has checked the values already. */
-static bool is_refused_whole(cl_int status, const struct shape *shape)
+/* One end of a move of plain bytes: in a buffer, or else in host memory. */
+struct side {
+    cl_mem buffer;
+    char *host;
+    size_t offset;
+    struct pitch pitch;
+};
+
+static struct side side_at(const struct object *buffer, const struct place *place)
 {
-    return status == CL_INVALID_VALUE && shape->region[2] > 1;
+    return (struct side){buffer->memory, NULL, place->origin[0], place->pitch};
 }
 
-static cl_int copy_rect(struct call *call, cl_mem source, cl_mem target,
-                        const struct message_copy *copy)
+static cl_int move_row(cl_command_queue queue, struct side from, struct side to, size_t size,
+                       cl_bool blocks, cl_event *event)
 {
-    const struct place *from = &copy->from, *to = &copy->to;
-    const size_t *region = copy->shape.region;
-    cl_int status = call->driver->clEnqueueCopyBufferRect(
-        call->queue, source, target, from->origin, to->origin, region, from->pitch.row,
-        from->pitch.slice, to->pitch.row, to->pitch.slice, 0, NULL, call->event);
+    const cl_icd_dispatch *driver = DRIVER(queue);
 
-    if (!is_refused_whole(status, &copy->shape))
+    if (!from.buffer)
+        return driver->clEnqueueWriteBuffer(queue, to.buffer, blocks, to.offset, size,
+                                            from.host + from.offset, 0, NULL, event);
+    if (!to.buffer)
+        return driver->clEnqueueReadBuffer(queue, from.buffer, blocks, from.offset, size,
+                                           to.host + to.offset, 0, NULL, event);
+    return driver->clEnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset, to.offset, size,
+                                       0, NULL, event);
+}
+
+static cl_int move_rect(cl_command_queue queue, struct side from, struct side to,
+                        const size_t region[3], cl_bool blocks, cl_event *event)
+{
+    const cl_icd_dispatch *driver = DRIVER(queue);
+    const size_t source[3] = {from.offset}, target[3] = {to.offset};
+
+    if (region[2] == 1)
+        from.pitch.slice = to.pitch.slice = 0;
+    if (!from.buffer)
+        return driver->clEnqueueWriteBufferRect(
+            queue, to.buffer, blocks, target, zero_origin, region, to.pitch.row, to.pitch.slice,
+            from.pitch.row, from.pitch.slice, from.host + from.offset, 0, NULL, event);
+    if (!to.buffer)
+        return driver->clEnqueueReadBufferRect(
+            queue, from.buffer, blocks, source, zero_origin, region, from.pitch.row,
+            from.pitch.slice, to.pitch.row, to.pitch.slice, to.host + to.offset, 0, NULL, event);
+    return driver->clEnqueueCopyBufferRect(queue, from.buffer, to.buffer, source, target, region,
+                                           from.pitch.row, from.pitch.slice, to.pitch.row,
+                                           to.pitch.slice, 0, NULL, event);
+}
+
+/* NVIDIA's driver refuses some legal rectangles that end near the end of a buffer. The library has
+ * checked the values already, so a refused one goes in halves, down to single rows if need be. */
+static cl_int move_bytes(cl_command_queue queue, struct side from, struct side to,
+                         struct shape shape, cl_bool blocks, cl_event *event)
+{
+    if (shape_is_linear(&shape))
+        return move_row(queue, from, to, shape.region[0], blocks, event);
+    cl_int status = move_rect(queue, from, to, shape.region, blocks, event);
+    if (status != CL_INVALID_VALUE)
         return status;
-    status = CL_SUCCESS;
-    for (size_t z = 0; status == CL_SUCCESS && z < region[2]; z++)
-        status = call->driver->clEnqueueCopyBufferRect(
-            call->queue, source, target, (size_t[3]){from->origin[0] + z * from->pitch.slice},
-            (size_t[3]){to->origin[0] + z * to->pitch.slice}, (size_t[3]){region[0], region[1], 1},
-            from->pitch.row, 0, to->pitch.row, 0, 0, NULL, z + 1 == region[2] ? call->event : NULL);
-    return status;
+
+    int axis = shape.region[2] > 1 ? 2 : 1;
+    struct shape first = shape;
+    size_t rest[3] = {0};
+    rest[axis] = first.region[axis] /= 2;
+    status = move_bytes(queue, from, to, first, CL_FALSE, NULL);
+    shape.region[axis] -= rest[axis];
+    from.offset += pitch_offset(from.pitch, 1, rest);
+    to.offset += pitch_offset(to.pitch, 1, rest);
+    return status ?: move_bytes(queue, from, to, shape, blocks, event);
 }
 
 static cl_int copy(struct call *call, const union any_message *message)
@@ -151,11 +195,8 @@ static cl_int copy(struct call *call, const union any_message *message)
         return call->driver->clEnqueueCopyBufferToImage(call->queue, source->memory, target->memory,
                                                         from->origin[0], to->origin, region, 0,
                                                         NULL, call->event);
-    if (shape_is_linear(&message->copy.shape))
-        return call->driver->clEnqueueCopyBuffer(call->queue, source->memory, target->memory,
-                                                 from->origin[0], to->origin[0], region[0], 0, NULL,
-                                                 call->event);
-    return copy_rect(call, source->memory, target->memory, &message->copy);
+    return move_bytes(call->queue, side_at(source, from), side_at(target, to), message->copy.shape,
+                      CL_FALSE, call->event);
 }
 
 static cl_int fill(struct call *call, const union any_message *message)
@@ -188,29 +229,6 @@ static cl_int move_image(cl_command_queue queue, bool is_write, const struct obj
                                                  slice, host->memory, 0, NULL, event);
 }
 
-static cl_int move_bytes(cl_command_queue queue, bool is_write, cl_mem buffer,
-                         const struct place *place, const struct shape *shape,
-                         const struct peer *host, cl_bool blocks, cl_event *event)
-{
-    const cl_icd_dispatch *driver = DRIVER(queue);
-    const size_t *origin = place->origin, *region = shape->region;
-
-    if (shape_is_linear(shape))
-        return is_write ? driver->clEnqueueWriteBuffer(queue, buffer, blocks, origin[0], region[0],
-                                                       host->memory, 0, NULL, event)
-                        : driver->clEnqueueReadBuffer(queue, buffer, blocks, origin[0], region[0],
-                                                      host->memory, 0, NULL, event);
-    size_t slice = region[2] > 1 ? place->pitch.slice : 0;
-    size_t host_slice = region[2] > 1 ? host->pitch.slice : 0;
-    if (is_write)
-        return driver->clEnqueueWriteBufferRect(queue, buffer, blocks, origin, zero_origin, region,
-                                                place->pitch.row, slice, host->pitch.row,
-                                                host_slice, host->memory, 0, NULL, event);
-    return driver->clEnqueueReadBufferRect(queue, buffer, blocks, origin, zero_origin, region,
-                                           place->pitch.row, slice, host->pitch.row, host_slice,
-                                           host->memory, 0, NULL, event);
-}
-
 cl_int command_move(struct stream *stream, bool is_write, const struct object *memory,
                     const struct place *place, const struct shape *shape, const struct peer *host,
                     cl_bool blocks, cl_event *event)
@@ -220,21 +238,9 @@ cl_int command_move(struct stream *stream, bool is_write, const struct object *m
     if (memory->kind == OBJECT_IMAGE)
         return move_image(queue, is_write, memory, place->origin, shape->region, host, blocks,
                           event);
-    cl_int status = move_bytes(queue, is_write, memory->memory, place, shape, host, blocks, event);
-    if (!is_refused_whole(status, shape))
-        return status;
-
-    struct shape slice = {{shape->region[0], shape->region[1], 1}, 1};
-    struct place slice_place = *place;
-    struct peer slice_host = *host;
-    status = CL_SUCCESS;
-    for (size_t left = shape->region[2]; status == CL_SUCCESS && left--;) {
-        status = move_bytes(queue, is_write, memory->memory, &slice_place, &slice, &slice_host,
-                            blocks && !left, left ? NULL : event);
-        slice_place.origin[0] += place->pitch.slice;
-        slice_host.memory = (char *)slice_host.memory + host->pitch.slice;
-    }
-    return status;
+    struct side inside = side_at(memory, place), outside = {NULL, host->memory, 0, host->pitch};
+    return move_bytes(queue, is_write ? outside : inside, is_write ? inside : outside, *shape,
+                      blocks, event);
 }
 
 static cl_int read_host(struct call *call, const union any_message *message)
@@ -305,8 +311,13 @@ static cl_mem *find_all(struct call *call, const uint64_t *ids, size_t count)
 static cl_int migrate(struct call *call, const union any_message *message)
 {
     const struct message_migrate *migrate = &message->migrate;
-    cl_mem *handles = find_all(call, migrate->objects.items, migrate->objects.count);
 
+    /* NVIDIA's driver crashes in some migrations where there are sub-buffers, and commands that
+     * wait for a migration have overtaken those before it. Using an object brings it all the same.
+     */
+    if (call->stream->context->is_nvidia)
+        return marker(call, message);
+    cl_mem *handles = find_all(call, migrate->objects.items, migrate->objects.count);
     if (handles)
         call->status = call->driver->clEnqueueMigrateMemObjects(
             call->queue, migrate->objects.count, handles, migrate->flags, 0, NULL, call->event);

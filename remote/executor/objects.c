@@ -4,6 +4,15 @@
 #include "remote/executor/mirror.h"
 #include "remote/executor/staging.h"
 #include "remote/executor/stream.h"
+#include "remote/executor/views.h"
+
+#define NVIDIA_VENDOR_ID 0x10de
+
+struct buffer {
+    struct object object;
+    struct context *context;
+    struct view *view; /* for a sub-buffer whose end must be put in order */
+};
 
 void *object_create(struct executor *executor, uint64_t id, enum object_kind kind, size_t size)
 {
@@ -29,6 +38,14 @@ void *object_find(struct executor *executor, uint64_t id, unsigned kinds, cl_int
     return NULL;
 }
 
+static void release_buffer(struct buffer *buffer)
+{
+    DRIVER(buffer->object.memory)->clReleaseMemObject(buffer->object.memory);
+    if (buffer->view)
+        view_release(buffer->view);
+    views_sweep(&buffer->context->views);
+}
+
 static void release_handle(struct executor *executor, struct object *object)
 {
     const cl_icd_dispatch *driver = DRIVER(object->handle);
@@ -39,12 +56,16 @@ static void release_handle(struct executor *executor, struct object *object)
         break;
     case OBJECT_CONTEXT:
         list_remove(&executor->contexts, &((struct context *)object)->link);
+        views_fini(&((struct context *)object)->views);
         staging_release(((struct context *)object)->staging);
         driver->clReleaseContext(object->context);
         break;
     case OBJECT_STREAM:
         stream_fini(executor, (struct stream *)object);
         driver->clReleaseCommandQueue(object->queue);
+        break;
+    case OBJECT_BUFFER:
+        release_buffer((struct buffer *)object);
         break;
     case OBJECT_SAMPLER:
         driver->clReleaseSampler(object->sampler);
@@ -65,6 +86,14 @@ void object_destroy(struct executor *executor, uint64_t id)
     if (object && object->handle)
         release_handle(executor, object);
     free(object);
+}
+
+bool device_is_nvidia(cl_device_id device)
+{
+    cl_uint vendor = 0;
+
+    DRIVER(device)->clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
+    return vendor == NVIDIA_VENDOR_ID;
 }
 
 static cl_int open_context(struct executor *executor, struct context *context,
@@ -91,6 +120,7 @@ static cl_int open_context(struct executor *executor, struct context *context,
     if (!context->object.context)
         goto out;
     list_append(&executor->contexts, &context->link);
+    context->is_nvidia = device_is_nvidia(devices[0]);
     context->tag = executor_bulk_tag(message->id);
     context->staging = staging_create(context->object.context, devices[0]);
     if (!context->staging)
@@ -112,45 +142,58 @@ void context_create(struct executor *executor, const struct message_create_conte
     executor_reply(executor, message->request, context->object.status, NULL);
 }
 
-static void open_buffer(struct executor *executor, struct object *buffer,
-                        const struct message_create_buffer *message)
+static cl_mem open_sub_buffer(struct executor *executor, struct buffer *buffer,
+                              const struct message_create_buffer *message)
 {
-    cl_int *status = &buffer->status;
+    cl_int *status = &buffer->object.status;
+    struct object *parent = object_find(executor, message->parent, OBJECT_BUFFER, status);
+    cl_buffer_region region = {message->offset, message->size};
 
-    if (message->parent) {
-        struct object *parent = object_find(executor, message->parent, OBJECT_BUFFER, status);
-        cl_buffer_region region = {message->offset, message->size};
+    if (!parent)
+        return NULL;
+    cl_mem memory = DRIVER(parent->memory)
+                        ->clCreateSubBuffer(parent->memory, message->flags,
+                                            CL_BUFFER_CREATE_TYPE_REGION, &region, status);
+    if (!memory || !buffer->context->is_nvidia)
+        return memory;
+    buffer->view = view_create(&buffer->context->views, memory, parent->memory,
+                               (struct range){region.origin, region.origin + region.size});
+    if (!buffer->view)
+        *status = CL_OUT_OF_HOST_MEMORY;
+    return memory;
+}
 
-        if (parent)
-            buffer->memory = DRIVER(parent->memory)
-                                 ->clCreateSubBuffer(parent->memory, message->flags,
-                                                     CL_BUFFER_CREATE_TYPE_REGION, &region, status);
-        return;
-    }
-    struct object *context = object_find(executor, message->context, OBJECT_CONTEXT, status);
-    if (!context)
-        return;
-    if (message->mirror) {
-        buffer->memory = mirror_create_buffer(context->context, message->flags, message->mirror,
-                                              message->size, status);
-        return;
-    }
+static cl_mem open_buffer(struct executor *executor, struct buffer *buffer,
+                          const struct message_create_buffer *message)
+{
+    cl_int *status = &buffer->object.status;
+
+    buffer->context = object_find(executor, message->context, OBJECT_CONTEXT, status);
+    if (!buffer->context)
+        return NULL;
+    if (message->parent)
+        return open_sub_buffer(executor, buffer, message);
+
+    cl_context context = buffer->context->object.context;
+    /* A sub-buffer that is kept back holds on to its parent's memory. */
+    views_sweep(&buffer->context->views);
+    if (message->mirror)
+        return mirror_create_buffer(context, message->flags, message->mirror, message->size,
+                                    status);
     void *host = executor_in_process(executor) ? message->host : NULL;
     if (message->contents.count == message->size)
         host = (void *)message->contents.items;
-    buffer->memory =
-        DRIVER(context->context)
-            ->clCreateBuffer(context->context, message->flags, message->size, host, status);
+    return DRIVER(context)->clCreateBuffer(context, message->flags, message->size, host, status);
 }
 
 void buffer_create(struct executor *executor, const struct message_create_buffer *message)
 {
-    struct object *buffer = object_create(executor, message->id, OBJECT_BUFFER, sizeof(*buffer));
+    struct buffer *buffer = object_create(executor, message->id, OBJECT_BUFFER, sizeof(*buffer));
 
     if (!buffer)
         return;
-    open_buffer(executor, buffer, message);
-    executor_reply(executor, message->request, buffer->status, NULL);
+    buffer->object.memory = open_buffer(executor, buffer, message);
+    executor_reply(executor, message->request, buffer->object.status, NULL);
 }
 
 void image_create(struct executor *executor, const struct message_create_image *message)

@@ -38,6 +38,8 @@ struct context {
     struct object object;
     struct link link;
     unsigned tag;
+    bool is_nvidia;
+    struct list views; /* see views.h */
     struct staging *staging;
 };
 
@@ -46,6 +48,8 @@ void *object_create(struct executor *executor, uint64_t id, enum object_kind kin
 /* Finds a usable object of one of `kinds`; otherwise returns NULL and sets `status`. */
 void *object_find(struct executor *executor, uint64_t id, unsigned kinds, cl_int *status);
 void object_destroy(struct executor *executor, uint64_t id);
+
+bool device_is_nvidia(cl_device_id device);
 
 void context_create(struct executor *executor, const struct message_create_context *message);
 void buffer_create(struct executor *executor, const struct message_create_buffer *message);

@@ -30,13 +30,21 @@ static size_t type_size(const char *name)
 }
 
 /* Without argument information (a binary, or SPIR-V without names), the kind shows in what the
- * driver accepts: no value at all is legal only for a buffer and for local memory. Those two the
- * program tells apart by how it sets them. */
+ * driver accepts. No value at all is legal only for a buffer and for local memory, and a null
+ * handle only for the buffer. Some drivers also say that they wanted an image or a sampler. */
 static enum parameter_kind probe_kind(cl_kernel kernel, cl_uint index)
 {
-    return DRIVER(kernel)->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL) == CL_SUCCESS
-               ? PARAMETER_BUFFER
-               : PARAMETER_UNKNOWN;
+    const cl_icd_dispatch *driver = DRIVER(kernel);
+    cl_mem null = NULL;
+    cl_int status = driver->clSetKernelArg(kernel, index, sizeof(cl_mem), &null);
+
+    if (status == CL_INVALID_MEM_OBJECT)
+        return PARAMETER_IMAGE;
+    if (status == CL_INVALID_SAMPLER)
+        return PARAMETER_SAMPLER;
+    if (driver->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL) != CL_SUCCESS)
+        return PARAMETER_UNKNOWN;
+    return status == CL_SUCCESS ? PARAMETER_BUFFER : PARAMETER_LOCAL;
 }
 
 static void classify(cl_kernel kernel, cl_uint index, const char *type, struct parameter_form *form)

@@ -257,6 +257,35 @@ static void destructor_waits_for_queued_commands(void)
     ASSERT_BYTES(result, model, SIZE);
 }
 
+/* The order of first use is not that of creation, and the last commands outlive their objects. */
+static void overlapping_sub_buffers_may_go_in_any_order(void)
+{
+    enum {
+        COUNT = 4
+    };
+    skip_if_departs(NVIDIA, NATIVELY, "crashes unless they go newest first");
+    size_t unit = sub_buffer_alignment(), size = (COUNT + 2) * unit;
+    for (int round = 0; round < 60; round++) {
+        char *model = host_random(size);
+        cl_mem whole = buffer_from(model, size), parts[COUNT];
+        for (size_t i = 0; i < COUNT; i++)
+            parts[i] = sub_buffer(whole, 0, i * unit, 2 * unit + WORD);
+        for (size_t left = COUNT; left;) {
+            size_t i = random_below(COUNT);
+            if (!parts[i])
+                continue;
+            advance(fx.queue, parts[i], model + i * unit, 2 * unit / WORD + 1, i);
+            if (random_below(2))
+                continue;
+            release_now(parts[i]);
+            parts[i] = NULL;
+            left--;
+        }
+        ASSERT_BUFFER(fx.queue, whole, model, size);
+        release_kept();
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -275,6 +304,7 @@ int main(int argc, char **argv)
         TEST(migration_without_contents_spares_the_rest_of_the_parent),
         TEST(destructors_run_in_reverse_and_the_parents_last),
         TEST(destructor_waits_for_queued_commands),
+        TEST(overlapping_sub_buffers_may_go_in_any_order),
     };
     return RUN_TESTS(tests, argc, argv);
 }

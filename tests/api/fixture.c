@@ -249,7 +249,7 @@ static const struct {
     const char *device_version, *driver_version; /* patterns */
 } drivers[] = {
     [POCL] = {"PoCL", "*PoCL*", "*"},
-    [POCL_3] = {"PoCL 3", "*PoCL*", "3.*"},
+    [POCL_TO_5] = {"PoCL up to 5", "*PoCL*", "[1-5].*"},
     [NVIDIA] = {"NVIDIA's driver", "*CUDA*", "*"},
 };
 
@@ -269,10 +269,18 @@ bool runs_on(enum driver driver)
     return false;
 }
 
+static bool shows(enum reach reach)
+{
+    for (cl_uint i = 0; fx.clspan && reach != EVERYWHERE && i < fx.device_count; i++)
+        if (reach == NATIVELY || node_of(fx.devices[i]) != 0)
+            return false;
+    return true;
+}
+
 bool departs(enum driver driver, enum reach reach, const char *departure)
 {
     static const char *said[2]; /* the last two, which a loop would repeat */
-    if ((reach == NATIVELY && fx.clspan) || getenv("API_STRICT") || !runs_on(driver))
+    if (!shows(reach) || getenv("API_STRICT") || !runs_on(driver))
         return false;
     if (departure != said[0] && departure != said[1]) {
         print_message("skipped: %s %s\n", drivers[driver].name, departure);

@@ -130,12 +130,13 @@ void need_images(void);
 
 enum driver {
     POCL,
-    POCL_3,
+    POCL_TO_5,
     NVIDIA,
 };
 
 enum reach {
     NATIVELY,   /* clspan does better */
+    IN_PROCESS, /* clspan passes it on where all devices are in process */
     EVERYWHERE, /* clspan passes it on */
 };
 

@@ -96,6 +96,9 @@ static void check_creation(struct picture *shape)
     struct picture copied = picture_create(*shape, CL_MEM_COPY_HOST_PTR, &given);
     memset(given.data, 0, given.size);
     assert_picture(fx.queue, &copied);
+    if (shape->extent[2] > 1 &&
+        departs(NVIDIA, IN_PROCESS, "ignores the slice pitch of host memory that an image uses"))
+        return;
     struct picture used = picture_create(*shape, CL_MEM_USE_HOST_PTR, &given);
     assert_picture(fx.queue, &used);
 }
@@ -206,7 +209,7 @@ static void regions_move_to_and_from_buffers(void)
 
 static void check_fill(struct picture *picture)
 {
-    if (picture->buffer && departs(POCL_3, EVERYWHERE, "crashes in a fill of a buffer image"))
+    if (picture->buffer && departs(POCL_TO_5, EVERYWHERE, "crashes in a fill of a buffer image"))
         return;
     const cl_uint color[4] = {11, 22, 33, 44};
     const cl_uchar narrow[4] = {11, 22, 33, 44};
@@ -282,6 +285,8 @@ static void check_map_in_place(struct picture *shape)
     struct picture picture = picture_create(*shape, CL_MEM_USE_HOST_PTR, &given);
     struct layout mapping;
     char *mapped = check_map_with(&picture, CL_MAP_READ | CL_MAP_WRITE, &mapping);
+    if (departs(NVIDIA, IN_PROCESS, "maps an image apart from the program's memory"))
+        return;
     if (picture.extent[1] > 1)
         assert_int_equal(mapping.row, given.layout.row);
     assert_ptr_equal(mapped, given.data + origin[0] * picture.pixel +

@@ -14,7 +14,7 @@ static cl_kernel own_kernel(const char *name)
             "typedef struct { int list[5]; } record;\n"
             "typedef short alias;\n"
             "kernel void typed(record a, alias b, float3 c, local int *d) {}\n"
-            "kernel __attribute__((reqd_work_group_size(64, 1, 1))) void fixed(void) {}\n"
+            "kernel __attribute__((reqd_work_group_size(64, 1, 1))) void fixed(int a) {}\n"
             "kernel void sampled(read_only image2d_t image, sampler_t sampler) {}\n",
             NULL);
     return kernel_of(program, name);
@@ -96,7 +96,8 @@ static void bad_work_sizes_are_refused(void)
 {
     void *model = host_random(SIZE);
     cl_mem buffer = buffer_from(model, SIZE);
-    cl_kernel kernel = advance_kernel(buffer, WORDS, 1), fixed = own_kernel("fixed");
+    cl_kernel kernel = advance_kernel(buffer, WORDS, 1),
+              fixed = WITH_ARGS(own_kernel("fixed"), UINT(0));
     const size_t many[4] = {WORDS, 1, 1, 1};
     GIVES(CL_INVALID_WORK_DIMENSION, try_launch(kernel, 0, NULL, many, NULL));
     GIVES(CL_INVALID_WORK_DIMENSION, try_launch(kernel, 4, NULL, many, NULL));

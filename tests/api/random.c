@@ -24,6 +24,27 @@ static int print_seed_if_failed(void **state)
     return finish_test(state);
 }
 
+/* After a kernel's largest grid, PoCL keeps one entry for the kernel in its cache of code. */
+static void launch_largest_grids(size_t items)
+{
+    struct picture picture = SHAPE(IMAGE2D, 1, 1, 1, RGBA8);
+    picture = picture_create(picture, CL_MEM_COPY_HOST_PTR, NULL);
+    cl_mem word = empty_buffer(WORD);
+    cl_kernel kernels[] = {
+        advance_kernel(word, 0, 0),
+        accumulate_kernel("accumulate", word, word, 0),
+        accumulate_kernel("accumulate_plain", word, word, 0),
+        picture_kernel("load_2d", &picture, word),
+        picture_kernel("store_2d", &picture, word),
+    };
+    for (cl_uint device = 0; device < fx.device_count; device++) {
+        for (size_t i = 0; i < COUNT_OF(kernels); i++)
+            launch(fx.queues[device], kernels[i], items);
+        OK(clFinish(fx.queues[device]));
+    }
+    release_kept();
+}
+
 static void random_programs_match_the_model(void)
 {
     need_images();
@@ -33,6 +54,8 @@ static void random_programs_match_the_model(void)
     static const int endings[] = {SIGTERM, SIGABRT, SIGSEGV};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         assert_true(signal(endings[i], print_seed_and_die) != SIG_ERR);
+    if (departs(POCL_TO_5, EVERYWHERE, "may abort when a running kernel gets a larger grid too"))
+        launch_largest_grids(MAX(largest / WORD, KIB));
     size_t overtaken = 0;
     for (unsigned long seed = first; seed - first < rounds; seed++) {
         (void)snprintf(seed_line, sizeof seed_line, "\nto repeat: API_SEED=%lu API_ROUNDS=1\n",
