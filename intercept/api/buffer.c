@@ -16,8 +16,10 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     const struct svm_allocation *svm =
         flags & CL_MEM_USE_HOST_PTR ? svm_find(context, host_ptr) : NULL;
     size_t offset = svm ? (char *)host_ptr - svm->start : 0;
-    if (status == CL_SUCCESS &&
-        (!size || size > context->max_allocation || (svm && !range_fits(offset, size, svm->size))))
+    if (status == CL_SUCCESS && (!size ||
+                                 (size > context->max_allocation &&
+                                  size > context_most(context, CL_DEVICE_GLOBAL_MEM_SIZE)) ||
+                                 (svm && !range_fits(offset, size, svm->size))))
         status = CL_INVALID_BUFFER_SIZE;
     if (status != CL_SUCCESS)
         return handle_return(NULL, status, errcode_ret);

@@ -97,7 +97,7 @@ void callbacks_catch_up(void)
     if (finished == dispatched || is_callback_thread || given_up_on > finished)
         return;
     uint64_t target = dispatched, end = clock_now() + CATCH_UP_TIME;
-    struct timespec deadline = {(time_t)(end / SECONDS), (long)(end % SECONDS)};
+    struct timespec deadline = clock_split(end);
     while (finished < target &&
            pthread_cond_clockwait(&changed, &runtime.lock, CLOCK_MONOTONIC, &deadline) == 0)
         continue;

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "base/map.h"
 #include "intercept/core/callback.h"
 #include "intercept/core/runtime.h"
 
-static struct map published;
+struct map published_handles;
 
 void *handle_create(const struct handle_type *type, size_t size)
 {
@@ -22,7 +21,7 @@ void *handle_create(const struct handle_type *type, size_t size)
 
 bool handle_publish(struct handle *handle)
 {
-    if (!map_insert(&published, (uintptr_t)handle))
+    if (!map_insert(&published_handles, (uintptr_t)handle))
         return false;
     handle->is_published = true;
     handle->references++;
@@ -43,13 +42,8 @@ void *handle_return(void *object, cl_int status, cl_int *status_out)
 void handle_free(struct handle *handle)
 {
     if (handle->is_published)
-        map_remove(&published, (uintptr_t)handle);
+        map_remove(&published_handles, (uintptr_t)handle);
     free(handle);
-}
-
-bool handle_is(const void *object, const struct handle_type *type)
-{
-    return map_find(&published, (uintptr_t)object) && ((const struct handle *)object)->type == type;
 }
 
 void handle_drop(void *object)

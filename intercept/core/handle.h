@@ -5,6 +5,8 @@
 #include <CL/cl_icd.h>
 #include <stdbool.h>
 
+#include "base/map.h"
+
 struct handle;
 
 struct handle_type {
@@ -34,8 +36,14 @@ bool handle_publish(struct handle *handle);
 void *handle_return(void *object, cl_int status, cl_int *status_out);
 void handle_free(struct handle *handle);
 
-/* Looks the pointer up and does not follow it, so that any value is safe. */
-bool handle_is(const void *object, const struct handle_type *type);
+extern struct map published_handles;
+
+/* Looks the pointer up before it follows it, so that any value is safe. */
+static inline bool handle_is(const void *object, const struct handle_type *type)
+{
+    return object && map_find(&published_handles, (uintptr_t)object) &&
+           ((const struct handle *)object)->type == type;
+}
 
 static inline void *handle_hold(void *object)
 {

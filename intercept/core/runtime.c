@@ -225,9 +225,12 @@ static _Thread_local bool is_locked_for_fork;
 
 static void before_fork(void)
 {
-    struct timespec deadline = clock_split(clock_now() + FORK_PATIENCE);
+    uint64_t deadline = clock_now() + FORK_PATIENCE;
+    struct backoff backoff = {0};
 
-    is_locked_for_fork = pthread_mutex_clocklock(&runtime.lock, CLOCK_MONOTONIC, &deadline) == 0;
+    while (!(is_locked_for_fork = pthread_mutex_trylock(&runtime.lock) == 0) &&
+           clock_now() < deadline)
+        backoff_pause(&backoff);
 }
 
 static void in_parent(void)

@@ -204,6 +204,19 @@ static cl_int open_at(cl_mem memory, struct site *site, void *host)
     return status;
 }
 
+/* Only a driver can say whether it takes an object past its stated limit, as NVIDIA's does. */
+static struct site *judge_of(cl_mem memory)
+{
+    cl_context context = memory->context;
+
+    if (context->site_count == 1)
+        return context->sites;
+    for (size_t i = 0; memory->size > context->max_allocation && i < context->site_count; i++)
+        if (device_number(context->sites[i].device, CL_DEVICE_GLOBAL_MEM_SIZE) >= memory->size)
+            return &context->sites[i];
+    return NULL;
+}
+
 cl_int memory_open(cl_mem memory, void *host_pointer)
 {
     static const size_t origin[3];
@@ -229,7 +242,8 @@ cl_int memory_open(cl_mem memory, void *host_pointer)
             coherence_start(memory, only);
         return open_at(memory, only, host_pointer);
     }
-    cl_int status = only ? open_at(memory, only, NULL) : CL_SUCCESS;
+    struct site *judge = judge_of(memory);
+    cl_int status = judge ? open_at(memory, judge, NULL) : CL_SUCCESS;
     if (status != CL_SUCCESS || !host_pointer)
         return status;
     if (copies && only)

@@ -134,7 +134,9 @@ static cl_int run_step(struct build *build, bool wants_information)
         status = driver->clBuildProgram(program->object.program, 1, &program->device, options.data,
                                         NULL, NULL);
     bytes_fini(&options);
-    return status;
+    /* Built-in kernels need no build, but some drivers want one, and the rest refuse it. */
+    return message->origin == ORIGIN_BUILT_IN && status == CL_INVALID_OPERATION ? CL_SUCCESS
+                                                                                : status;
 }
 
 static void read_log(const struct build *build, struct bytes *log)

@@ -263,7 +263,7 @@ static void overlapping_sub_buffers_may_go_in_any_order(void)
     enum {
         COUNT = 4
     };
-    skip_if_departs(NVIDIA, NATIVELY, "crashes unless they go newest first");
+    skip_if_departs(NVIDIA, EVERYWHERE, "can crash when overlapping sub-buffers go while in use");
     size_t unit = sub_buffer_alignment(), size = (COUNT + 2) * unit;
     for (int round = 0; round < 60; round++) {
         char *model = host_random(size);

@@ -36,6 +36,18 @@ static void bad_buffers_are_not_created(void)
     assert_queue_works(fx.queue);
 }
 
+static void buffer_past_the_stated_limit_gets_the_drivers_verdict(void)
+{
+    size_t most = 0;
+    for (cl_uint i = 0; i < fx.device_count; i++)
+        most =
+            MAX(most, INFO(cl_ulong, clGetDeviceInfo, fx.devices[i], CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+    if (runs_on(NVIDIA))
+        NEW(clCreateBuffer, fx.context, 0, most + 1, NULL);
+    else
+        REFUSES(CL_INVALID_BUFFER_SIZE, clCreateBuffer, fx.context, 0, most + 1, NULL);
+}
+
 static void refuse_part(cl_int code, cl_mem parent, cl_mem_flags flags, size_t origin, size_t size)
 {
     in_case("flags %#lx, %zu bytes at %zu", (unsigned long)flags, size, origin);
@@ -264,6 +276,7 @@ int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
         TEST(bad_buffers_are_not_created),
+        TEST(buffer_past_the_stated_limit_gets_the_drivers_verdict),
         TEST(bad_sub_buffers_are_not_created),
         TEST(ranges_past_the_end_are_refused),
         TEST(ranges_that_wrap_are_refused),
