@@ -66,7 +66,7 @@ cl_event queue_open_run(cl_command_queue queue)
                    last->type == CL_COMMAND_NDRANGE_KERNEL && last->is_submitted &&
                    !last->has_ended && last->mark.sequence == last->mark.lane->submitted &&
                    !(last->is_observed || last->is_void || last->failure || last->run_failure ||
-                     last->hooks.first)
+                     last->hooks.first || last->retained)
                ? last
                : NULL;
 }
