@@ -10,7 +10,11 @@
 
 device_array cluster_devices;
 
-static bool is_started, is_busy, revival_failed;
+/* After a failed revival, so that asking about each device in turn does not try once for each. */
+#define REVIVAL_PAUSE (1 * SECONDS)
+
+static bool is_started, is_busy;
+static uint64_t next_revival;
 static cl_int start_status;
 static _Thread_local bool is_starting_here;
 
@@ -249,7 +253,8 @@ void cluster_revive(bool insists)
 
     nodes_check();
     runtime_wait(is_free, NULL);
-    if (cluster.job || (revival_failed && !insists) || !roster_init(&numbers) || !numbers.count)
+    if (cluster.job || (!insists && clock_now() < next_revival) || !roster_init(&numbers) ||
+        !numbers.count)
         return;
     is_busy = true;
     while (numbers.count && (launch(&numbers), !await_workers())) {
@@ -262,7 +267,7 @@ void cluster_revive(bool insists)
                 (numbers.count-- - rank) * sizeof(*numbers.items));
     }
     ARRAY_FINI(&numbers);
-    revival_failed = !cluster.job;
+    next_revival = cluster.job ? 0 : clock_now() + REVIVAL_PAUSE;
     for (size_t rank = 1; rank < cluster.by_rank.count; rank++)
         ARRAY_EACH (device, &cluster_devices)
             rebind(*device, cluster.by_rank.items[rank]);

@@ -14,8 +14,8 @@ cl_int cluster_start(void);
  * as PoCL does through hwloc. It needs no lock. */
 bool cluster_is_starting_here(void);
 
-/* After a loss, starts a new job on the nodes that still answer. Unless it `insists`, it tries
- * only once for each loss. */
+/* After a loss, starts a new job on the nodes that still answer. Unless it `insists`, it does
+ * not try straight after a failure. */
 void cluster_revive(bool insists);
 
 #endif
