@@ -38,6 +38,10 @@ static const char *const fatal_lines[] = {
     "*orted*: No such file or directory*",
 };
 
+/* Hydra's notice of a rank's end. What other nodes' proxies say around it would only mislead. */
+#define NOTICE_START "*BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES*"
+#define NOTICE_END "=*EXIT CODE: *"
+
 /* Lines that never explain anything. */
 static const char *const idle_lines[] = {"Warning: Permanently added *",
                                          "*plm:rsh: Warning: setpgid*"};
@@ -165,6 +169,13 @@ static bool take_tag(struct text *line, unsigned *rank)
     return true;
 }
 
+static void forget_launcher(struct verdict *verdict)
+{
+    verdict->said[0] = '\0';
+    for (unsigned rank = 0; rank < verdict->plan->terms.size; rank++)
+        verdict->ranks[rank].named = false;
+}
+
 static void hear_launcher(struct verdict *verdict, struct text text)
 {
     const struct plan *plan = verdict->plan;
@@ -178,14 +189,15 @@ static void hear_launcher(struct verdict *verdict, struct text text)
     if (is_idle(line) || verdict->said_fatal)
         return;
     if (starting && matches(fatal_lines, COUNT_OF(fatal_lines), line)) {
-        verdict->said[0] = '\0';
         verdict->said_fatal = true;
         verdict_suspect(verdict);
     }
-    add_words(verdict->said, sizeof(verdict->said), line);
+    if (verdict->said_fatal || fnmatch(NOTICE_START, line, 0) == 0)
+        forget_launcher(verdict);
+    add_words(verdict->said, sizeof(verdict->said), line + strspn(line, "= "));
     for (unsigned rank = 1; plan->hosts && rank < plan->terms.size; rank++)
-        verdict->ranks[rank].named = names_host(line, plan->hosts[rank - 1]) ||
-                                     (verdict->ranks[rank].named && !verdict->said_fatal);
+        verdict->ranks[rank].named |= names_host(line, plan->hosts[rank - 1]);
+    verdict->said_fatal |= !starting && fnmatch(NOTICE_END, line, 0) == 0;
 }
 
 void verdict_hear(struct verdict *verdict, const char *line)
@@ -198,11 +210,8 @@ void verdict_hear(struct verdict *verdict, const char *line)
     }
     hear_report(verdict, &report);
     /* Login banners and the like have no bearing on what goes wrong from here on. */
-    if (report.kind == REPORT_STARTED && verdict->started == verdict->plan->terms.size) {
-        verdict->said[0] = '\0';
-        for (unsigned rank = 0; rank < verdict->started; rank++)
-            verdict->ranks[rank].named = false;
-    }
+    if (report.kind == REPORT_STARTED && verdict->started == verdict->plan->terms.size)
+        forget_launcher(verdict);
 }
 
 void verdict_blame(const struct plan *plan, struct job_fault *fault, unsigned rank,
