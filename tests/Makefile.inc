@@ -44,3 +44,4 @@ include tests/source/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/programs/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/faults/Makefile.inc
