@@ -43,6 +43,7 @@ libclspan_la_SOURCES = \
 	intercept/graph/lane.c intercept/graph/lane.h \
 	intercept/graph/queue.c intercept/graph/queue.h \
 	intercept/memory/coherence.c intercept/memory/coherence.h \
+	intercept/memory/formats.c intercept/memory/formats.h \
 	intercept/memory/loan.c \
 	intercept/memory/map.c intercept/memory/map.h \
 	intercept/memory/memory.c intercept/memory/memory.h \

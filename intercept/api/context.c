@@ -7,6 +7,7 @@
 #include "intercept/core/cluster.h"
 #include "intercept/core/runtime.h"
 #include "intercept/graph/lane.h"
+#include "intercept/memory/formats.h"
 
 static void destroy(struct handle *handle)
 {
@@ -21,9 +22,7 @@ static void destroy(struct handle *handle)
     ARRAY_EACH (device, &context->devices)
         handle_drop(*device);
     ARRAY_FINI(&context->devices);
-    ARRAY_EACH (list, &context->formats)
-        bytes_fini(&list->formats);
-    ARRAY_FINI(&context->formats);
+    formats_fini(context);
     bytes_fini(&context->properties);
     callbacks_post_all(&context->destructors);
     handle_free(handle);

@@ -68,9 +68,7 @@ FAILS(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue, cl_context context, 
 FAILS(CL_INVALID_OPERATION, clSetProgramReleaseCallback, cl_program program,
       void(CL_CALLBACK *notify)(cl_program, void *), void *user)
 
-/* Removed from OpenCL in 1.1, and superseded in 1.2. */
-FAILS(CL_INVALID_OPERATION, clSetCommandQueueProperty, cl_command_queue queue,
-      cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties *old)
+/* cl_ext_device_fission, which OpenCL 1.2 superseded. */
 FAILS(CL_INVALID_OPERATION, clCreateSubDevicesEXT, cl_device_id device,
       const cl_device_partition_property_ext *properties, cl_uint room, cl_device_id *devices,
       cl_uint *count)

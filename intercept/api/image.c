@@ -3,45 +3,7 @@
 
 #include "intercept/api/regions.h"
 #include "intercept/core/runtime.h"
-
-/* The bytes in a pixel, or 0 if OpenCL has no such format. */
-static size_t pixel_size(const cl_image_format *format)
-{
-    static const struct {
-        cl_channel_order order;
-        size_t channels;
-        bool has_bytes_only;
-    } orders[] = {
-        {CL_R, 1, false},    {CL_A, 1, false},         {CL_RG, 2, false},
-        {CL_RA, 2, false},   {CL_RGBA, 4, false},      {CL_BGRA, 4, true},
-        {CL_ARGB, 4, true},  {CL_ABGR, 4, true},       {CL_Rx, 2, false},
-        {CL_RGx, 3, false},  {CL_INTENSITY, 1, false}, {CL_DEPTH, 1, false},
-        {CL_sRGB, 3, true},  {CL_LUMINANCE, 1, false}, {CL_sRGBx, 4, true},
-        {CL_sRGBA, 4, true}, {CL_sBGRA, 4, true},
-    };
-    static const struct {
-        cl_channel_type type;
-        size_t size;
-    } types[] = {
-        {CL_SNORM_INT8, 1},     {CL_UNORM_INT8, 1},  {CL_SIGNED_INT8, 1},  {CL_UNSIGNED_INT8, 1},
-        {CL_SNORM_INT16, 2},    {CL_UNORM_INT16, 2}, {CL_SIGNED_INT16, 2}, {CL_UNSIGNED_INT16, 2},
-        {CL_UNSIGNED_INT32, 4}, {CL_HALF_FLOAT, 2},  {CL_SIGNED_INT32, 4}, {CL_FLOAT, 4},
-    };
-    cl_channel_order order = format->image_channel_order;
-    cl_channel_type type = format->image_channel_data_type;
-
-    if (order == CL_RGB || order == CL_RGBx)
-        return type == CL_UNORM_SHORT_565 || type == CL_UNORM_SHORT_555 ? 2
-               : type == CL_UNORM_INT_101010                            ? 4
-                                                                        : 0;
-    if (type == CL_UNORM_INT_101010_2)
-        return order == CL_RGBA ? 4 : 0;
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        for (size_t j = 0; orders[i].order == order && j < COUNT_OF(types); j++)
-            if (types[j].type == type)
-                return orders[i].channels * types[j].size;
-    return 0;
-}
+#include "intercept/memory/formats.h"
 
 /* The device's limit on each axis of each type of image; 0 where it has no such axis. */
 static const cl_device_info *axis_limits(cl_mem_object_type type)
@@ -68,84 +30,22 @@ static const cl_device_info *axis_limits(cl_mem_object_type type)
     return NULL;
 }
 
-static bool has_format(const struct bytes *formats, const cl_image_format *format)
-{
-    for (size_t at = 0; at + sizeof(*format) <= formats->size; at += sizeof(*format))
-        if (memcmp(formats->data + at, format, sizeof(*format)) == 0)
-            return true;
-    return false;
-}
-
-/* The formats that every device with images has, since an image may go to any. It waits. */
-static cl_int ask_formats(cl_context context, struct format_list *list)
-{
-    bool is_first = true;
-
-    for (size_t i = 0; i < context->site_count; i++) {
-        const struct site *site = &context->sites[i];
-        struct bytes answer, kept = {0};
-
-        if ((!context->is_direct && !device_number(site->device, CL_DEVICE_IMAGE_SUPPORT)) ||
-            site->node->is_lost)
-            continue;
-        cl_int status = node_ask(site->node,
-                                 (struct message_query){.question = QUESTION_FORMATS,
-                                                        .object = site->id,
-                                                        .name = list->access,
-                                                        .detail = list->type},
-                                 &answer);
-        const cl_image_format *formats = (const void *)answer.data;
-        for (size_t j = 0; j < answer.size / sizeof(*formats); j++)
-            if (pixel_size(&formats[j]) && (is_first || has_format(&list->formats, &formats[j])))
-                bytes_append(&kept, &formats[j], sizeof(*formats));
-        bytes_fini(&answer);
-        bytes_fini(&list->formats);
-        list->formats = kept;
-        is_first = false;
-        if (status != CL_SUCCESS || kept.failed)
-            return status ?: CL_OUT_OF_HOST_MEMORY;
-    }
-    return CL_SUCCESS;
-}
-
-static cl_int get_formats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
-                          struct bytes *formats)
-{
-    struct format_list list = {(flags & (MEMORY_KERNEL_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE))
-                                   ?: CL_MEM_READ_WRITE,
-                               type,
-                               {0}};
-
-    ARRAY_EACH (known, &context->formats) {
-        if (known->access == list.access && known->type == type) {
-            *formats = known->formats;
-            return CL_SUCCESS;
-        }
-    }
-    cl_int status = ask_formats(context, &list);
-    if (status == CL_SUCCESS && !ARRAY_PUSH(&context->formats, list))
-        status = CL_OUT_OF_HOST_MEMORY;
-    if (status != CL_SUCCESS)
-        bytes_fini(&list.formats);
-    *formats = list.formats;
-    return status;
-}
-
 cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
                                   cl_mem_object_type image_type, cl_uint num_entries,
                                   cl_image_format *image_formats, cl_uint *num_image_formats)
 {
     RUNTIME_SCOPE;
-    struct bytes formats;
+    const struct format_list *list;
 
     if (!handle_is(context, &context_type))
         return CL_INVALID_CONTEXT;
     if (memory_check_flags(flags & ~CL_MEM_KERNEL_READ_AND_WRITE, NULL) == CL_INVALID_VALUE ||
         !axis_limits(image_type) || (image_formats && !num_entries))
         return CL_INVALID_VALUE;
-    cl_int status = get_formats(context, flags, image_type, &formats);
+    cl_int status = formats_get(context, flags, image_type, &list);
     if (status != CL_SUCCESS)
         return status;
+    const struct bytes formats = list->all;
     if (image_formats && formats.size)
         memcpy(image_formats, formats.data,
                MIN(formats.size, num_entries * sizeof(*image_formats)));
@@ -205,13 +105,12 @@ static cl_int check_image(cl_context context, cl_mem_flags *flags, const cl_imag
                           struct pitch *pitch)
 {
     cl_int status = memory_check_flags(*flags, host);
-    struct bytes formats;
 
     if (!context_most(context, CL_DEVICE_IMAGE_SUPPORT))
         return CL_INVALID_OPERATION;
     if (status != CL_SUCCESS)
         return status;
-    shape->element = format ? pixel_size(format) : 0;
+    shape->element = format ? format_pixel_size(format) : 0;
     if (!shape->element)
         return CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
     status = layout ? measure(context, layout, shape) : CL_INVALID_IMAGE_DESCRIPTOR;
@@ -225,17 +124,16 @@ static cl_int check_image(cl_context context, cl_mem_flags *flags, const cl_imag
             return CL_INVALID_IMAGE_DESCRIPTOR;
         pitch->row = layout->image_slice_pitch;
     }
-    if ((!host && !layout->buffer && (pitch->row || pitch->slice)) ||
-        !region_fill_pitch(shape, pitch) || pitch->row % shape->element ||
+    /* Pitches with nothing to describe are an error, but one that drivers overlook. */
+    if (!host && !layout->buffer)
+        *pitch = (struct pitch){0};
+    if (!region_fill_pitch(shape, pitch) || pitch->row % shape->element ||
         pitch->slice % pitch->row)
         return CL_INVALID_IMAGE_DESCRIPTOR;
     if (layout->buffer || layout->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         status = check_base(context, layout, shape, pitch, flags);
-    status = status ?: get_formats(context, *flags, layout->image_type, &formats);
     if (status != CL_SUCCESS)
         return status;
-    if (!has_format(&formats, format))
-        return CL_IMAGE_FORMAT_NOT_SUPPORTED;
     return pitch->slice > SIZE_MAX / 2 / shape->region[2] ? CL_INVALID_IMAGE_SIZE : CL_SUCCESS;
 }
 
@@ -245,6 +143,7 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
                                    cl_int *errcode_ret)
 {
     RUNTIME_SCOPE;
+    const struct format_list *formats = NULL;
     struct shape shape;
     struct pitch pitch;
 
@@ -252,8 +151,10 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
         return handle_return(NULL, CL_INVALID_CONTEXT, errcode_ret);
     if (properties && *properties)
         return handle_return(NULL, CL_INVALID_PROPERTY, errcode_ret);
-    cl_int status =
-        check_image(context, &flags, image_format, image_desc, host_ptr, &shape, &pitch);
+    cl_int status = check_image(context, &flags, image_format, image_desc, host_ptr, &shape, &pitch)
+                        ?: formats_get(context, flags, image_desc->image_type, &formats);
+    if (status == CL_SUCCESS && !formats_contain(&formats->all, image_format))
+        status = CL_IMAGE_FORMAT_NOT_SUPPORTED;
     if (status != CL_SUCCESS)
         return handle_return(NULL, status, errcode_ret);
 
@@ -266,7 +167,10 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
         image->shape = shape;
         image->host_pitch = pitch;
         image->format = *image_format;
+        image->formats = formats;
         image->layout = *image_desc;
+        if (!host_ptr && !base)
+            image->layout.image_row_pitch = image->layout.image_slice_pitch = 0;
         status = memory_open(image, base ? base->host_pointer : host_ptr);
     }
     return handle_return(image, status, errcode_ret);
@@ -341,8 +245,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
     case CL_IMAGE_ELEMENT_SIZE:
         return INFO_VALUE(info, size_t, image->shape.element);
     case CL_IMAGE_ROW_PITCH:
-        return INFO_VALUE(info, size_t,
-                          image->layout.image_row_pitch ?: shape_packed(&image->shape).row);
+        return INFO_VALUE(info, size_t, memory_row_pitch(image));
     case CL_IMAGE_SLICE_PITCH:
         return INFO_VALUE(info, size_t, pitch_between_layers(image->host_pitch, image->type));
     case CL_IMAGE_WIDTH:

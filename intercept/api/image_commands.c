@@ -144,7 +144,9 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
         *errcode_ret = status;
     if (status != CL_SUCCESS)
         return NULL;
-    *image_row_pitch = mapped.pitch.row;
+    *image_row_pitch = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY
+                           ? MIN(memory_row_pitch(image), mapped.pitch.row)
+                           : mapped.pitch.row;
     if (image_slice_pitch)
         *image_slice_pitch = pitch_between_layers(mapped.pitch, image->type);
     return mapped.pointer;

@@ -42,13 +42,10 @@ static cl_command_queue create(cl_context context, cl_device_id device,
         queue->context = handle_hold(context);
         queue->device = device;
         queue->site = site;
-        queue->properties = properties;
         if (list)
             bytes_append(&queue->property_list, list, (length + 1) * sizeof(*list));
-        queue->lanes[0] = lane_take(site, device, properties & CL_QUEUE_PROFILING_ENABLE);
-        queue->lane_count = queue->lanes[0] != NULL;
-        if (!queue->lane_count || queue->property_list.failed)
-            status = CL_OUT_OF_HOST_MEMORY;
+        status = queue->property_list.failed ? CL_OUT_OF_HOST_MEMORY
+                                             : queue_set_properties(queue, properties);
     }
     return handle_return(queue, status, errcode_ret);
 }
@@ -158,6 +155,25 @@ cl_int clFinish(cl_command_queue command_queue)
     }
     status = queue_take_failure(command_queue) ?: status;
     handle_drop(command_queue);
+    return status;
+}
+
+/* Removed from OpenCL in 1.1, but NVIDIA's driver still has it. */
+cl_int clSetCommandQueueProperty(cl_command_queue command_queue,
+                                 cl_command_queue_properties properties, cl_bool enable,
+                                 cl_command_queue_properties *old_properties)
+{
+    cl_int status = clFinish(command_queue);
+    RUNTIME_SCOPE;
+
+    if (status != CL_SUCCESS)
+        return status;
+    cl_command_queue_properties old = command_queue->properties;
+    status =
+        check_properties(command_queue->device, properties)
+            ?: queue_set_properties(command_queue, enable ? old | properties : old & ~properties);
+    if (old_properties)
+        *old_properties = old;
     return status;
 }
 

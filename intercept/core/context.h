@@ -17,12 +17,6 @@ struct site {
     struct map freight_lanes; /* see lane_for_freight */
 };
 
-struct format_list {
-    cl_mem_flags access;
-    cl_mem_object_type type;
-    struct bytes formats;
-};
-
 typedef void CL_CALLBACK context_notifier(const char *, const void *, size_t, void *);
 
 struct _cl_context {
@@ -44,7 +38,7 @@ struct _cl_context {
     struct list memories;  /* those with storage of their own */
     struct list downloads; /* shipments on their way into host memory */
     void *svm;             /* a tsearch tree of allocations */
-    ARRAY(struct format_list) formats;
+    struct list formats;
     cl_ulong max_allocation;
     /* Set if bookkeeping ran out of memory. From then on no command can be trusted to be right. */
     cl_int failure;

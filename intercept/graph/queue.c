@@ -2,18 +2,36 @@
 
 #include "base/clock.h"
 
+static void give_up_lanes(cl_command_queue queue)
+{
+    while (queue->lane_count)
+        queue->lanes[--queue->lane_count]->is_taken = false;
+}
+
 static void destroy(struct handle *handle)
 {
     cl_command_queue queue = (cl_command_queue)handle;
 
-    for (size_t i = 0; i < queue->lane_count; i++)
-        queue->lanes[i]->is_taken = false;
+    give_up_lanes(queue);
     bytes_fini(&queue->property_list);
     handle_drop(queue->context);
     handle_free(handle);
 }
 
 const struct handle_type queue_type = {destroy, CL_INVALID_COMMAND_QUEUE};
+
+cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties)
+{
+    struct lane *lane =
+        lane_take(queue->site, queue->device, properties & CL_QUEUE_PROFILING_ENABLE);
+
+    if (!lane)
+        return CL_OUT_OF_HOST_MEMORY;
+    give_up_lanes(queue);
+    queue->lanes[queue->lane_count++] = lane;
+    queue->properties = properties;
+    return CL_SUCCESS;
+}
 
 static bool is_in_order(cl_command_queue queue)
 {

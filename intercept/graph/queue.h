@@ -26,6 +26,9 @@ struct _cl_command_queue {
 
 extern const struct handle_type queue_type;
 
+/* Gives a queue with no commands the lane that its properties call for. */
+cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties);
+
 /* Makes the event of a new command, after the wait list and whatever the queue's order adds.
  * NULL when out of memory. */
 cl_event queue_add(cl_command_queue queue, cl_command_type type, cl_uint wait_count,

@@ -28,6 +28,19 @@ void coherence_start(cl_mem root, struct site *site)
         replica_claim(root, replica, use_of_whole(root, 0).range, true);
 }
 
+/* Counts a released root against the lane that keeps the replica alive. */
+static void count_retained(cl_mem root, const struct replica *replica)
+{
+    struct mark last = {0};
+
+    /* Only queues' lanes hold a program back. */
+    ARRAY_EACH (access, &replica->accesses)
+        if (!mark_has_ended(access->mark) && (!last.lane || !(access->kind & ACCESS_HIDDEN)))
+            last = access->mark;
+    if (last.lane)
+        mark_retain(last, root->size);
+}
+
 void coherence_release(cl_mem memory, struct site *site)
 {
     struct message_release release = {{MESSAGE_release, 0}, .id = memory_id(memory, site)};
@@ -35,18 +48,12 @@ void coherence_release(cl_mem memory, struct site *site)
     ARRAY(struct point) uses = {0};
 
     if (replica && ARRAY_RESERVE(&uses, replica->accesses.count)) {
-        struct mark last = {0};
-
-        ARRAY_EACH (access, &replica->accesses) {
-            if (mark_has_ended(access->mark))
-                continue;
-            uses.items[uses.count++] = (struct point){access->mark.lane->id, access->mark.sequence};
-            /* Only queues' lanes hold a program back. */
-            if (!last.lane || !(access->kind & ACCESS_HIDDEN))
-                last = access->mark;
-        }
-        if (last.lane && memory == memory->root)
-            mark_retain(last, memory->size);
+        ARRAY_EACH (access, &replica->accesses)
+            if (!mark_has_ended(access->mark))
+                uses.items[uses.count++] =
+                    (struct point){access->mark.lane->id, access->mark.sequence};
+        if (memory == memory->root)
+            count_retained(memory, replica);
         release.lists_uses = true;
         release.uses.items = uses.items;
         release.uses.count = uses.count;
@@ -278,6 +285,8 @@ bool coherence_keep_while_used(cl_mem memory)
     struct range range = use_of_whole(memory, 0).range;
 
     LIST_EACH (struct replica, replica, &memory->root->replicas, link) {
+        if (memory == memory->root && replica->site && node_is_remote(replica->site->node))
+            count_retained(memory, replica);
         ARRAY_EACH (access, &replica->accesses) {
             if (!mark_has_ended(access->mark) && ranges_overlap(range, access->range)) {
                 event_keep(mark_event(access->mark), memory);

@@ -7,6 +7,9 @@
 #include "intercept/memory/coherence.h"
 #include "intercept/memory/shipment.h"
 
+/* Each loan keeps a twin until it is merged. Past this many of one buffer, kernels take turns. */
+#define MOST_LOANS 128
+
 static bool is_unordered(const struct access *access, const struct lane *lane)
 {
     struct mark kernel = access->kernel.lane ? access->kernel : access->mark;
@@ -16,10 +19,14 @@ static bool is_unordered(const struct access *access, const struct lane *lane)
 
 bool loan_is_needed(const struct replica *owner, struct range range, const struct lane *lane)
 {
-    ARRAY_EACH (access, &owner->accesses)
-        if (ranges_overlap(range, access->range) && is_unordered(access, lane))
-            return true;
-    return false;
+    bool is_needed = false;
+    size_t merges = 0;
+
+    ARRAY_EACH (access, &owner->accesses) {
+        is_needed |= ranges_overlap(range, access->range) && is_unordered(access, lane);
+        merges += access->kernel.lane && !mark_has_ended(access->mark);
+    }
+    return is_needed && merges < MOST_LOANS;
 }
 
 void loan_await(const struct replica *owner, struct lane *reader, struct range range,

@@ -6,8 +6,10 @@
 
 static cl_int check_flags(cl_mem memory, cl_map_flags flags)
 {
+    /* Invalidation excludes the other flags, but drivers take it with CL_MAP_WRITE, and programs
+     * rely on that. Such a map is filled like any other. */
     if (flags & ~(CL_MAP_READ | WRITING) ||
-        (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags != CL_MAP_WRITE_INVALIDATE_REGION))
+        (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags & CL_MAP_READ))
         return CL_INVALID_VALUE;
     if ((flags & CL_MAP_READ && memory->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) ||
         (flags & WRITING && memory->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)))

@@ -145,7 +145,7 @@ static void send_create(cl_mem memory, struct site *site, uint64_t request, void
               MESSAGE_OF(create_buffer, .request = request, .id = memory_id(memory, site),
                          .context = site->id, .flags = flags, .size = memory->size,
                          .parent = parent,
-                         .offset = parent ? memory->offset - memory->parent->offset : 0,
+                         .offset = memory->parent ? memory->offset - memory->parent->offset : 0,
                          .host = is_direct ? host : NULL,
                          .mirror = memory->root->is_mirrored ? memory->root->shadow + memory->offset
                                                              : NULL,
@@ -236,8 +236,8 @@ cl_int memory_open(cl_mem memory, void *host_pointer)
         return CL_SUCCESS;
     memory->shadow = memory->host_pointer;
 
-    bool is_carried = copies && only && !memory_is_image(memory) && memory->size <= SHIPMENT_INLINE;
-    if (context->is_direct || is_carried) {
+    bool is_carried = copies && !memory_is_image(memory) && memory->size <= SHIPMENT_INLINE;
+    if (only && (context->is_direct || is_carried)) {
         if (host_pointer)
             coherence_start(memory, only);
         return open_at(memory, only, host_pointer);

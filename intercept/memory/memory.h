@@ -50,7 +50,8 @@ struct _cl_mem {
     struct shape shape;
     struct pitch host_pitch;
     cl_image_format format;
-    cl_image_desc layout; /* as the program gave it */
+    const struct format_list *formats; /* of its kind */
+    cl_image_desc layout;              /* as the program gave it */
 
     /* Of a root. */
     struct link in_context;
@@ -66,6 +67,12 @@ extern const struct handle_type memory_type;
 static inline bool memory_is_image(cl_mem memory)
 {
     return memory->type != CL_MEM_OBJECT_BUFFER;
+}
+
+/* As the program sees it. */
+static inline size_t memory_row_pitch(cl_mem image)
+{
+    return image->layout.image_row_pitch ?: shape_packed(&image->shape).row;
 }
 
 static inline uint64_t memory_id(cl_mem memory, const struct site *site)

@@ -1,6 +1,7 @@
 #include "intercept/memory/move.h"
 
 #include "intercept/core/runtime.h"
+#include "intercept/memory/formats.h"
 #include "intercept/memory/shipment.h"
 
 cl_int move_check_memory(const struct order *order, cl_mem memory, bool wants_image)
@@ -11,6 +12,9 @@ cl_int move_check_memory(const struct order *order, cl_mem memory, bool wants_im
         return CL_INVALID_CONTEXT;
     if (wants_image && !device_number(order->queue->device, CL_DEVICE_IMAGE_SUPPORT))
         return CL_INVALID_OPERATION;
+    if (wants_image && memory->context->site_count > 1 &&
+        !formats_contain(&memory->formats->by_site[order->queue->site->index], &memory->format))
+        return CL_IMAGE_FORMAT_NOT_SUPPORTED;
     if (!wants_image && memory->parent &&
         (memory->offset - memory->parent->offset) % order->queue->device->base_alignment)
         return CL_MISALIGNED_SUB_BUFFER_OFFSET;

@@ -245,6 +245,9 @@ cl_int crossing_send(const struct crossing *crossing, struct submission *submiss
                 (struct point){crossing->follows.lane->id, crossing->follows.sequence};
         write.write.from = (struct peer){.transfer = transfer, .rank = from_site->node->rank};
         write.write.merges = crossing->twin != 0;
+        /* Both ends of a merge make blocking reads, which must not queue behind a kernel. */
+        if (crossing->twin)
+            read.command.flags = write.command.flags = COMMAND_LATE;
         send_as(crossing->from_lane, first, &read.command, NULL);
     } else if (is_ready && crossing->from.memory && crossing->to.memory) {
         write.copy = (struct message_copy){.header = {MESSAGE_copy, 0},

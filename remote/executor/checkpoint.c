@@ -4,7 +4,7 @@
 void stream_fail(struct executor *executor, struct stream *stream, struct failure failure)
 {
     struct failure *last =
-        stream->failures.count ? &stream->failures.items[stream->failures.count - 1] : NULL;
+        stream->failures.items ? &stream->failures.items[stream->failures.count - 1] : NULL;
 
     if (last && failure.first <= last->last + 1) {
         last->first = MIN(last->first, failure.first);
@@ -213,9 +213,9 @@ bool executor_block(struct executor *executor, struct point point)
     cl_command_queue queue = stream->object.queue;
     const cl_icd_dispatch *driver = DRIVER(queue);
     uint64_t issued = stream->issued;
-    cl_event event = point.sequence < issued && point.sequence <= stream->covered
-                         ? checkpoint_event(stream, point.sequence)
-                         : NULL;
+    /* clFinish would also wait for whatever other threads enqueue meanwhile. */
+    cl_event event =
+        point.sequence <= stream->covered ? checkpoint_event(stream, point.sequence) : NULL;
 
     /* The other queues go on meanwhile. */
     LIST_EACH (struct stream, other, &executor->active, link)

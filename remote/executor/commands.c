@@ -386,7 +386,8 @@ cl_int command_issue(struct executor *executor, struct stream *stream,
     cl_command_queue queue = stream->object.queue;
     struct call call = {executor, stream, DRIVER(queue), queue, event, CL_SUCCESS};
 
-    if (kinds[command->header.type].follows_pointers && !executor_in_process(executor))
+    if (!kinds[command->header.type].issue ||
+        (kinds[command->header.type].follows_pointers && !executor_in_process(executor)))
         return CL_INVALID_OPERATION;
     return kinds[command->header.type].issue(&call, command);
 }

@@ -118,6 +118,5 @@ struct packet *staging_take(struct staging *staging, size_t size)
 
 bool staging_owns(const struct staging *staging, const struct packet *packet)
 {
-    return packet && packet->recycle == recycle &&
-           ((const struct slot *)packet)->staging == staging;
+    return packet->recycle == recycle && ((const struct slot *)packet)->staging == staging;
 }

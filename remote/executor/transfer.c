@@ -195,7 +195,7 @@ static void write_chunk(struct executor *executor, struct stream *stream,
         payload_size != checkpoint.size * (write->merges ? 2 : 1))
         *status = CL_OUT_OF_RESOURCES;
     if (*status == CL_SUCCESS && !is_unchanged) {
-        bool is_pinned = !write->merges && staging_owns(staging, packet);
+        bool is_pinned = packet && !write->merges && staging_owns(staging, packet);
 
         checkpoint.packet =
             is_pinned ? packet_retain(packet) : staging_take(staging, checkpoint.size);

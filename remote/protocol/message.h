@@ -35,7 +35,7 @@ enum command_flags {
      * be left waiting inside the driver. */
     COMMAND_CALLED = 1 << 3,
     COMMAND_BLOCKS = 1 << 4, /* and that call will wait for its end */
-    /* In process: it enters the driver only once all before it has ended. NVIDIA's copies small
+    /* It enters the driver only once all before it has ended. NVIDIA's, for one, copies small
      * writes out of host memory as they are enqueued, even while a read is filling it. */
     COMMAND_LATE = 1 << 5,
 };

@@ -170,12 +170,22 @@ static void lasting_map_serves_as_staging_memory(void)
     unmap(fx.queue, pinned, staging);
 }
 
+static void write_and_invalidate_may_be_asked_for_together(void)
+{
+    char *model = host_random(SIZE);
+    cl_mem buffer = empty_buffer(SIZE);
+    char *mapped = map(fx.queue, buffer, CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION, 0, SIZE);
+    unmap(fx.queue, buffer, memcpy(mapped, model, SIZE));
+    ASSERT_BUFFER(fx.queue, buffer, model, SIZE);
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
         TEST(read_maps_show_what_a_kernel_wrote),
         TEST(write_maps_are_filled_and_written_back),
         TEST(invalidating_maps_replace_only_their_range),
+        TEST(write_and_invalidate_may_be_asked_for_together),
         TEST(map_of_a_sub_buffer_points_into_the_programs_memory),
         TEST(non_blocking_map_is_filled_when_its_event_completes),
         TEST(unmap_takes_what_an_earlier_read_put_in_the_map),

@@ -57,6 +57,23 @@ static void each_vendor_takes_its_own_binary_and_not_the_others(void)
             assert_invalid_binary(binaries[i], sizes[i]);
 }
 
+static void format_of_one_vendor_is_refused_only_on_the_other(void)
+{
+    static const cl_image_format two_floats = {CL_RG, CL_FLOAT}; /* PoCL lacks it */
+    cl_image_desc layout = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = 4};
+    char *model = host_random(32), *found = host_zeros(32);
+    cl_mem image =
+        NEW(clCreateImage, fx.context, CL_MEM_COPY_HOST_PTR, &two_floats, &layout, model);
+    for (cl_uint i = 0; i < fx.device_count; i++) {
+        bool has_it = is_oclgrind(fx.devices[i]);
+        GIVES(has_it ? CL_SUCCESS : CL_IMAGE_FORMAT_NOT_SUPPORTED,
+              clEnqueueReadImage(fx.queues[i], image, CL_TRUE, ORIGIN, XYZ(4, 1, 1), 0, 0, found, 0,
+                                 NULL, NULL));
+        if (has_it)
+            ASSERT_BYTES(found, model, 32);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -64,6 +81,7 @@ int main(int argc, char **argv)
         TEST(buffer_passes_between_every_pair_of_devices),
         TEST(image_written_by_each_device_is_read_by_the_next),
         TEST(each_vendor_takes_its_own_binary_and_not_the_others),
+        TEST(format_of_one_vendor_is_refused_only_on_the_other),
     };
     return RUN_TESTS(tests, argc, argv);
 }

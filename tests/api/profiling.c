@@ -125,6 +125,19 @@ static void timers_work_if_and_only_if_advertised(void)
     assert_true(time_of(step, CL_PROFILING_COMMAND_START) > device);
 }
 
+static void profiling_can_be_turned_on_later(void)
+{
+    need_clspan();
+    cl_command_queue queue = new_queue(fx.device, 0);
+    cl_command_queue_properties old = 1;
+    OK(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, &old));
+    assert_int_equal(old, 0);
+    cl_event event = launch_after(queue, stripe_kernel(empty_buffer(8), 8, 0, 1, 1 << 16), 1, NULL);
+    wait_for(event);
+    assert_true(time_of(event, CL_PROFILING_COMMAND_END) >
+                time_of(event, CL_PROFILING_COMMAND_START));
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -133,6 +146,7 @@ int main(int argc, char **argv)
         TEST(times_follow_dependencies_across_devices),
         TEST(times_are_refused_where_there_are_none),
         TEST(timers_work_if_and_only_if_advertised),
+        TEST(profiling_can_be_turned_on_later),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -157,6 +157,29 @@ static void unordered_kernels_that_share_a_writable_buffer_run_side_by_side(void
     assert_true(met);
 }
 
+static void shared_buffer_does_not_hold_up_other_queues(void)
+{
+    need_clspan();
+    need(fx.device_count > 1, "two devices");
+    char *model = host_random(SIZE);
+    cl_mem shared = buffer_from(model, SIZE), apart = device_buffer(fx.other, model, SIZE);
+    cl_command_queue borrower = new_queue(device_of(fx.other), 0);
+
+    /* As above, the kernels grow until the read is seen to end first. */
+    bool overtook = false;
+    for (cl_uint rounds = 1 << 22; !overtook && rounds <= 1 << 30; rounds *= 4) {
+        launch(fx.queue, stripe_kernel(shared, SIZE, 0, 2, rounds), 1);
+        cl_event slow = launch_after(borrower, stripe_kernel(shared, SIZE, 1, 2, rounds), 1, NULL);
+        OK(clFlush(borrower));
+        linger();
+        ASSERT_BYTES(read_buffer(fx.other, apart, SIZE), model, SIZE);
+        overtook = status_of(slow) > CL_COMPLETE;
+        wait_for(slow);
+        finish_all();
+    }
+    assert_true(overtook);
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -167,6 +190,7 @@ int main(int argc, char **argv)
         TEST(unordered_transfers_to_disjoint_ranges_all_survive),
         TEST(unordered_kernels_writes_to_disjoint_bytes_all_survive),
         TEST(unordered_kernels_that_share_a_writable_buffer_run_side_by_side),
+        TEST(shared_buffer_does_not_hold_up_other_queues),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -168,6 +168,43 @@ static void threads_build_programs_and_count_references_together(void)
         assert_int_equal(stored_by(jobs[i].queue, KEEP(jobs[i].kernel), i), i ^ 1);
 }
 
+enum {
+    MOST_FED = 400
+};
+static atomic_bool has_waited;
+
+/* Keeps the queue from running dry until the test's wait is over; counts its launches. */
+static void *feed(void *argument)
+{
+    struct job *job = argument;
+    cl_event events[4] = {0};
+    for (job->index = 0; !has_waited && job->index < MOST_FED; job->index++) {
+        cl_event *event = &events[job->index % COUNT_OF(events)];
+        if (*event)
+            job->errors |= clWaitForEvents(1, event) | clReleaseEvent(*event);
+        job->errors |= clEnqueueTask(job->queue, job->kernel, 0, NULL, event);
+    }
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        job->errors |= events[i] ? clReleaseEvent(events[i]) : CL_SUCCESS;
+    return NULL;
+}
+
+static void wait_for_an_event_leaves_out_later_commands(void)
+{
+    cl_mem buffer = buffer_from(host_zeros(WORD), WORD);
+    cl_kernel slow = stripe_kernel(buffer, WORD, 0, 1, 1 << 26);
+    struct job job = {.queue = fx.queue, .kernel = stripe_kernel(buffer, WORD, 0, 1, 1 << 22)};
+    cl_event first;
+    OK(clEnqueueTask(fx.queue, slow, 0, NULL, &first));
+    assert_int_equal(pthread_create(&job.thread, NULL, feed, &job), 0);
+    cl_int waited = clWaitForEvents(1, &first);
+    has_waited = true;
+    assert_int_equal(pthread_join(job.thread, NULL), 0);
+    KEEP(first);
+    OK(waited | job.errors);
+    assert_true(job.index < MOST_FED);
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -175,6 +212,7 @@ int main(int argc, char **argv)
         TEST(threads_on_one_queue_get_their_own_results),
         TEST(no_launch_is_lost_when_threads_share_a_buffer),
         TEST(blocked_threads_do_not_stop_the_one_that_frees_them),
+        TEST(wait_for_an_event_leaves_out_later_commands),
         TEST(threads_build_programs_and_count_references_together),
     };
     return RUN_TESTS(tests, argc, argv);
