@@ -10,6 +10,7 @@ static void destroy(struct handle *handle)
     cl_kernel kernel = (cl_kernel)handle;
 
     bytes_fini(&kernel->values);
+    free(kernel->launch);
     bytes_fini(&kernel->svm_pointers);
     kernel->program->kernel_count--;
     handle_drop(kernel->program);

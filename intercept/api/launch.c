@@ -6,18 +6,21 @@
 #include "intercept/memory/svm.h"
 #include "intercept/program/kernel.h"
 
-/* Most kernels have few enough arguments for a launch to be put together on the stack. */
-#define FEW_ARGUMENTS 32
-
+/* A kernel's last launch, checked and put together. Most launches differ from it only in their
+ * scalars. It is one heap block, which the kernel frees. */
 struct launch {
+    uint64_t lane;     /* of the queue that it was checked for; 0 if it must be checked again */
+    uint64_t releases; /* the context's count at the time */
+    cl_ulong local_memory;
+
     const struct order *order;
     cl_kernel kernel;
     struct signature *signature;
     struct message_launch message;
     struct work work;
     struct argument *arguments;
-    struct use *uses;
     void **keeps;
+    struct use uses[];
 };
 
 static cl_int take_grid(struct grid *grid, cl_uint dimensions, const size_t *offset,
@@ -126,13 +129,13 @@ static cl_int add_argument(struct launch *launch, size_t index)
     return CL_SUCCESS;
 }
 
-static cl_int enqueue(struct launch *launch)
+static cl_int check(struct launch *launch)
 {
     cl_kernel kernel = launch->kernel;
+    cl_command_queue queue = launch->order->queue;
     struct message_launch *message = &launch->message;
     void *const *pointers = (void *const *)kernel->svm_pointers.data;
     size_t pointer_count = kernel->svm_pointers.size / sizeof(void *);
-    cl_ulong local_memory = kernel_local_memory(kernel, launch->signature);
     cl_int status = CL_SUCCESS;
 
     launch->work = (struct work){.message = &message->command,
@@ -140,33 +143,70 @@ static cl_int enqueue(struct launch *launch)
                                  .keeps = launch->keeps,
                                  .keep_count = 1};
     launch->keeps[0] = kernel;
+    launch->local_memory = kernel_local_memory(kernel, launch->signature);
     message->arguments.items = launch->arguments;
     message->arguments.count = launch->signature->parameters.count;
     for (size_t i = 0; status == CL_SUCCESS && i < message->arguments.count; i++)
         status = add_argument(launch, i);
-    status = status ?: check_grid(launch, local_memory);
-    if (status != CL_SUCCESS)
-        return status;
     for (size_t i = 0; i < pointer_count; i++)
         add_svm(launch, pointers[i]);
-    if (kernel->program->context->is_direct) {
+    if (queue->context->is_direct) {
         message->svm_pointers.items = pointers;
         message->svm_pointers.count = pointer_count;
     }
-    message->values.items = kernel->values.data;
-    message->values.count = kernel->values.size;
-    if (launch->signature->may_print && node_is_remote(launch->order->queue->site->node))
-        message->command.flags = COMMAND_PRINTS;
+    return status ?: check_grid(launch, launch->local_memory);
+}
 
-    handle_hold(kernel);
-    status = command_enqueue(launch->order, &launch->work);
-    /* A request number in the message shows that the driver was asked. */
-    if (status == CL_SUCCESS && launch->work.is_doubtful && message->command.request) {
-        memcpy(launch->signature->accepted_size, message->grid.local, sizeof(message->grid.local));
-        launch->signature->accepted_memory = local_memory;
-    }
-    handle_drop(kernel);
+static cl_int prepare(const struct order *order, cl_kernel kernel, const struct grid *grid)
+{
+    cl_command_queue queue = order->queue;
+    const struct unit *unit = program_unit(kernel->program, queue->device);
+    struct signature *signature = kernel_signature(kernel, unit);
+
+    if (!signature)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    size_t room = signature->parameters.count + kernel->svm_pointers.size / sizeof(void *) + 1;
+    struct launch *launch = realloc(
+        kernel->launch,
+        sizeof(*launch) + room * (sizeof(struct use) + sizeof(struct argument) + sizeof(void *)));
+    if (!launch)
+        return CL_OUT_OF_HOST_MEMORY;
+    kernel->launch = launch;
+    *launch = (struct launch){.releases = queue->context->releases,
+                              .order = order,
+                              .kernel = kernel,
+                              .signature = signature,
+                              .message = {.header = {MESSAGE_launch, 0},
+                                          .program = unit->id,
+                                          .kernel = signature - unit->signatures.items,
+                                          .grid = *grid},
+                              .arguments = (struct argument *)(launch->uses + room)};
+    launch->keeps = (void **)(launch->arguments + room);
+    cl_int status = check(launch);
+    if (status == CL_SUCCESS && !launch->work.is_doubtful && !kernel->svm_pointers.size &&
+        !runtime.settings.plain)
+        launch->lane = queue->lanes[0]->id;
     return status;
+}
+
+/* Gives the last launch its new scalars, if nothing else has changed. */
+static bool renew(struct launch *launch, cl_command_queue queue, const struct grid *grid)
+{
+    if (!launch || launch->lane != queue->lanes[0]->id ||
+        launch->releases != queue->context->releases || launch->kernel->svm_pointers.size ||
+        memcmp(grid, &launch->message.grid, sizeof(*grid)) != 0)
+        return false;
+    for (size_t i = 0; i < launch->message.arguments.count; i++) {
+        struct argument *old = &launch->arguments[i], new = launch->kernel->slots[i].argument;
+
+        if (new.kind == ARGUMENT_OBJECT &&new.value)
+            new.value += queue->site->index;
+        if (new.kind != old->kind || new.kind == ARGUMENT_SVM ||
+            (new.kind != ARGUMENT_SMALL &&new.value != old->value))
+            return false;
+        *old = new;
+    }
+    return true;
 }
 
 static cl_int launch_kernel(const struct order *order, cl_kernel kernel, cl_uint dimensions,
@@ -174,6 +214,7 @@ static cl_int launch_kernel(const struct order *order, cl_kernel kernel, cl_uint
 {
     RUNTIME_SCOPE;
     cl_int status = order_check(order);
+    struct grid grid;
 
     if (status != CL_SUCCESS)
         return status;
@@ -181,35 +222,32 @@ static cl_int launch_kernel(const struct order *order, cl_kernel kernel, cl_uint
         return CL_INVALID_KERNEL;
     if (kernel->program->context != order->queue->context)
         return CL_INVALID_CONTEXT;
-    const struct unit *unit = program_unit(kernel->program, order->queue->device);
-    struct signature *signature = kernel_signature(kernel, unit);
-    if (!signature)
-        return CL_INVALID_PROGRAM_EXECUTABLE;
+    status = take_grid(&grid, dimensions, offset, global, local);
+    if (status == CL_SUCCESS && !renew(kernel->launch, order->queue, &grid))
+        status = prepare(order, kernel, &grid);
+    if (status != CL_SUCCESS)
+        return status;
 
-    struct argument arguments[FEW_ARGUMENTS];
-    struct use uses[FEW_ARGUMENTS];
-    void *keeps[FEW_ARGUMENTS];
-    struct launch launch = {order,
-                            kernel,
-                            signature,
-                            .message = {.header = {MESSAGE_launch, 0},
-                                        .program = unit->id,
-                                        .kernel = signature - unit->signatures.items},
-                            .arguments = arguments,
-                            .uses = uses,
-                            .keeps = keeps};
-    status = take_grid(&launch.message.grid, dimensions, offset, global, local);
-    size_t room = signature->parameters.count + kernel->svm_pointers.size / sizeof(void *) + 1;
-    if (status != CL_SUCCESS || room <= FEW_ARGUMENTS)
-        return status ?: enqueue(&launch);
-
-    launch.uses = calloc(room, sizeof(*uses) + sizeof(*arguments) + sizeof(*keeps));
-    if (!launch.uses)
-        return CL_OUT_OF_HOST_MEMORY;
-    launch.arguments = (struct argument *)(launch.uses + room);
-    launch.keeps = (void **)(launch.arguments + room);
-    status = enqueue(&launch);
-    free(launch.uses);
+    /* Another thread may launch the kernel while this one waits, so the launch is out on loan. */
+    struct launch *launch = kernel->launch;
+    struct message_launch *message = &launch->message;
+    kernel->launch = NULL;
+    handle_hold(kernel);
+    message->values.items = kernel->values.data;
+    message->values.count = kernel->values.size;
+    message->command.request = 0;
+    message->command.flags =
+        launch->signature->may_print && node_is_remote(order->queue->site->node) ? COMMAND_PRINTS
+                                                                                 : 0;
+    status = command_enqueue(order, &launch->work);
+    /* A request number in the message shows that the driver was asked. */
+    if (status == CL_SUCCESS && launch->work.is_doubtful && message->command.request) {
+        memcpy(launch->signature->accepted_size, grid.local, sizeof(grid.local));
+        launch->signature->accepted_memory = launch->local_memory;
+    }
+    free(kernel->launch);
+    kernel->launch = launch;
+    handle_drop(kernel);
     return status;
 }
 

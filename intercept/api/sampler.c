@@ -9,6 +9,7 @@ static void destroy(struct handle *handle)
     for (size_t i = 0; i < sampler->context->site_count; i++)
         node_send(sampler->context->sites[i].node, MESSAGE_OF(release, .id = sampler->id + i));
     bytes_fini(&sampler->property_list);
+    sampler->context->releases++;
     handle_drop(sampler->context);
     handle_free(handle);
 }

@@ -40,6 +40,7 @@ struct _cl_context {
     void *svm;             /* a tsearch tree of allocations */
     struct list formats;
     cl_ulong max_allocation;
+    uint64_t releases; /* memory objects and samplers that have gone */
     /* Set if bookkeeping ran out of memory. From then on no command can be trusted to be right. */
     cl_int failure;
 };

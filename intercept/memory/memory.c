@@ -33,6 +33,7 @@ static void destroy(struct handle *handle)
     LIST_EACH (struct mapping, mapping, &memory->mappings, link)
         free(mapping);
     callbacks_post_all(&memory->destructors);
+    memory->context->releases++;
     if (is_sub_buffer(memory))
         list_remove(&memory->root->sub_buffers, &memory->in_root);
     if (is_root) {

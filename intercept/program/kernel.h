@@ -29,6 +29,7 @@ struct _cl_kernel {
     struct signature *signature;
     struct bytes values;
     struct bytes svm_pointers; /* from clSetKernelExecInfo */
+    struct launch *launch;     /* the last, kept by launch.c */
     struct slot slots[];
 };
 
