@@ -113,26 +113,26 @@ static cl_int run_step(struct build *build, bool wants_information)
     struct bytes options = {0};
     cl_int status = CL_SUCCESS;
 
-    if (message->step == STEP_LINK) {
-        program->object.program =
-            driver->clLinkProgram(build->context, 1, &program->device, message->options,
-                                  build->parts.count, build->parts.items, NULL, NULL, &status);
-        return status;
-    }
-    if (!program->object.program)
+    if (!program->object.program && message->step != STEP_LINK)
         status = create(build);
     if (status != CL_SUCCESS || message->step == STEP_LOAD)
         return status;
 
     bytes_printf(&options, "%s%s", wants_information ? "-cl-kernel-arg-info " : "",
                  message->options);
+    /* PoCL hides argument information if there are options, even empty ones, that do not ask. */
+    const char *text = options.size ? options.data : NULL;
     if (options.failed)
         status = CL_OUT_OF_HOST_MEMORY;
     else if (message->step == STEP_COMPILE)
-        status = compile(build, options.data);
+        status = compile(build, text);
+    else if (message->step == STEP_LINK)
+        program->object.program =
+            driver->clLinkProgram(build->context, 1, &program->device, text, build->parts.count,
+                                  build->parts.items, NULL, NULL, &status);
     else
-        status = driver->clBuildProgram(program->object.program, 1, &program->device, options.data,
-                                        NULL, NULL);
+        status =
+            driver->clBuildProgram(program->object.program, 1, &program->device, text, NULL, NULL);
     bytes_fini(&options);
     /* Built-in kernels need no build, but some drivers want one, and the rest refuse it. */
     return message->origin == ORIGIN_BUILT_IN && status == CL_INVALID_OPERATION ? CL_SUCCESS
@@ -153,14 +153,24 @@ static void read_log(const struct build *build, struct bytes *log)
 /* The library wants argument information, to know which arguments are handles. Asked for it,
  * NVIDIA's compiler writes a kernel without arguments in a way that its assembler rejects. So a
  * build is tried again without, and a compilation, which would fail only when linked, does not
- * ask. */
+ * ask. For a link or a binary, a driver is free to refuse the option. */
 static cl_int run_and_log(struct build *build, struct bytes *log)
 {
     const struct message_build *message = &build->message.build;
-    bool wants_information =
-        message->origin == ORIGIN_SOURCE &&
-        !(device_is_nvidia(build->program.device) && message->step == STEP_COMPILE);
+    bool is_nvidia = device_is_nvidia(build->program.device);
+    bool may_refuse = message->origin == ORIGIN_LINK || message->origin == ORIGIN_BINARY;
+    bool wants_information = may_refuse ? !is_nvidia
+                                        : message->origin == ORIGIN_SOURCE &&
+                                              !(is_nvidia && message->step == STEP_COMPILE);
     cl_int status = run_step(build, wants_information);
+
+    if (may_refuse && wants_information &&
+        (status == CL_INVALID_LINKER_OPTIONS || status == CL_INVALID_BUILD_OPTIONS)) {
+        program_fini(&build->program);
+        build->program.object.program = NULL;
+        wants_information = false;
+        status = run_step(build, false);
+    }
     read_log(build, log);
     if (status == CL_BUILD_PROGRAM_FAILURE && wants_information &&
         strstr(bytes_text(log), "ptxas")) {

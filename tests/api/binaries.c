@@ -135,7 +135,9 @@ static void vendors_own_binary_takes_arguments_of_every_kind(void)
             &((cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}), 2, 1, 0, ((cl_uchar[8]){[4] = 100}));
     cl_sampler sampler =
         NEW(clCreateSampler, fx.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
-    const cl_ulong values[] = {0, (cl_ulong)5 << 40, (uintptr_t)to};
+    const cl_ulong values[] = {0, (cl_ulong)5 << 40, (uintptr_t)to,
+                               runs_on(NVIDIA) ? 1 : (uintptr_t)image,
+                               runs_on(NVIDIA) ? 2 : (uintptr_t)sampler};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         WITH_ARGS(kernel, MEM(to), {8, NULL}, {8 * GROUP_SIZE, NULL}, MEM(image),
                   ARG(cl_sampler, sampler), ARG(cl_ulong, values[i]), MEM(NULL),

@@ -262,6 +262,26 @@ static void compile_and_link_failures_have_their_own_codes(void)
     GIVES(CL_LINK_PROGRAM_FAILURE, error);
 }
 
+static void linked_program_knows_its_arguments(void)
+{
+    need_images();
+    need(!runs_on(NVIDIA), "a driver that describes linked kernels");
+    static const char *const options[] = {NULL, "", "-cl-denorms-are-zero"};
+    uintptr_t image = (uintptr_t)NEW(clCreateImage2D, fx.context, 0,
+                                     &((cl_image_format){CL_RGBA, CL_FLOAT}), 4, 4, 0, NULL);
+    cl_program object = compiled(scaled);
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        in_case("options %zu", i);
+        cl_program program =
+            NEW(clLinkProgram, fx.context, 0, NULL, options[i], 1, &object, NULL, NULL);
+        assert_stores(program, image, 3 * image);
+        if (fx.clspan)
+            assert_string_equal(
+                INFO_TEXT(clGetKernelArgInfo, kernel_of(program, "store"), 1, CL_KERNEL_ARG_NAME),
+                "value");
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -279,6 +299,7 @@ int main(int argc, char **argv)
         TEST(library_links_into_an_executable),
         TEST(kernel_without_arguments_builds_and_links),
         TEST(compile_and_link_failures_have_their_own_codes),
+        TEST(linked_program_knows_its_arguments),
     };
     return RUN_TESTS(tests, argc, argv);
 }
