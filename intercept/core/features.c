@@ -29,7 +29,6 @@ static const char *const allowed_extensions[] = {
     "cl_khr_srgb_image_writes",
     "cl_khr_subgroup*",
     "cl_khr_work_group_uniform_arithmetic",
-    "cl_ext_atomic_counters_*",
     "cl_ext_cxx_for_opencl",
     "cl_ext_float_atomics",
     "cl_*_device_attribute_query",

@@ -54,6 +54,42 @@ static cl_program from_source(cl_context context, const char *text, size_t size,
     return DRIVER(context)->clCreateProgramWithSource(context, 1, &text, &size, status);
 }
 
+static cl_platform_id platform_of(cl_device_id device)
+{
+    cl_platform_id platform = NULL;
+
+    DRIVER(device)->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                                    NULL);
+    return platform;
+}
+
+bool driver_reaches(cl_device_id device, const char *version)
+{
+    cl_platform_id platform = platform_of(device);
+    struct bytes text = {0};
+    cl_int status = CL_INVALID_PLATFORM;
+
+    if (platform)
+        DRIVER_INFO(status, &text, clGetPlatformInfo, platform, CL_PLATFORM_VERSION);
+    bool reaches = status == CL_SUCCESS && strverscmp(bytes_text(&text), version) >= 0;
+    bytes_fini(&text);
+    return reaches;
+}
+
+void *driver_extension(cl_device_id device, const char *name)
+{
+    return DRIVER(device)->clGetExtensionFunctionAddressForPlatform(platform_of(device), name);
+}
+
+static cl_program from_il(const struct build *build, const char *il, size_t size, cl_int *status)
+{
+    __typeof__(clCreateProgramWithIL) *function =
+        DRIVER_SINCE_2_1(build->program.device, clCreateProgramWithIL);
+
+    *status = CL_INVALID_OPERATION;
+    return function ? function(build->context, il, size, status) : NULL;
+}
+
 static cl_int create(struct build *build)
 {
     const struct message_build *message = &build->message.build;
@@ -71,11 +107,13 @@ static cl_int create(struct build *build)
             driver->clCreateProgramWithBinary(build->context, 1, &build->program.device, &size,
                                               (const unsigned char **)&content, NULL, &status);
     else if (message->origin == ORIGIN_IL)
-        *program = driver->clCreateProgramWithIL(build->context, content, size, &status);
+        *program = from_il(build, content, size, &status);
     else if (message->origin == ORIGIN_BUILT_IN && size && !content[size - 1])
         *program = driver->clCreateProgramWithBuiltInKernels(
             build->context, 1, &build->program.device, content, &status);
 
+    if (message->constants.count && !driver_reaches(build->program.device, "OpenCL 2.2"))
+        return status ?: CL_INVALID_OPERATION;
     struct reader constants = READER_OF(message->constants);
     while (status == CL_SUCCESS && message_read_as(&constants, MESSAGE_property, &constant))
         status = driver->clSetProgramSpecializationConstant(*program, constant.property.name,

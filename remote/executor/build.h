@@ -24,6 +24,15 @@ void program_fini(struct program *program);
 struct kernel *kernel_find(struct executor *executor, uint64_t program, uint32_t index,
                            cl_int *status);
 
+/* A driver's dispatch table ends with the functions of its version, such as "OpenCL 2.1". */
+bool driver_reaches(cl_device_id device, const char *version);
+void *driver_extension(cl_device_id device, const char *name);
+/* A function of OpenCL 2.1, or an older driver's extension that it came from, or NULL. */
+#define DRIVER_SINCE_2_1(device, function)                                                         \
+    (driver_reaches(device, "OpenCL 2.1")                                                          \
+         ? DRIVER(device)->function                                                                \
+         : (__typeof__(function) *)driver_extension(device, #function "KHR"))
+
 /* signature.c: creates the kernels of a built program, and appends a `kernel` message for each.
  * It touches only its arguments. */
 cl_int program_describe(struct program *program, struct bytes *out);

@@ -70,10 +70,12 @@ static cl_int sub_group(struct executor *executor, const struct message_query *q
     if (!kernel || !room)
         return status;
     const struct program *program = map_get(&executor->objects, query->object);
-    status = DRIVER(kernel->handle)
-                 ->clGetKernelSubGroupInfo(
-                     kernel->handle, program->device, query->name, query->input.count,
-                     query->input.count ? query->input.items : NULL, query->detail, room, &size);
+    __typeof__(clGetKernelSubGroupInfo) *function =
+        DRIVER_SINCE_2_1(program->device, clGetKernelSubGroupInfo);
+    if (!function)
+        return CL_INVALID_OPERATION;
+    status = function(kernel->handle, program->device, query->name, query->input.count,
+                      query->input.count ? query->input.items : NULL, query->detail, room, &size);
     out->size = MIN(size, out->size);
     return status;
 }
