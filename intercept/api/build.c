@@ -1,5 +1,7 @@
 /* Entry points that build, compile and link programs. Each finishes its work before it returns,
  * which OpenCL allows even where there is a callback. */
+#include <string.h>
+
 #include "intercept/core/runtime.h"
 #include "intercept/program/program.h"
 
@@ -16,8 +18,12 @@ static cl_int check_program(cl_program program, const struct build_plan *plan)
     for (cl_uint i = 0; i < plan->device_count; i++)
         if (!program_unit(program, plan->devices[i]))
             return CL_INVALID_DEVICE;
+    /* The only binary that can be compiled is SPIR. */
+    bool can_compile = program->origin == ORIGIN_BINARY
+                           ? plan->options && strstr(plan->options, "-x spir")
+                           : program->origin != ORIGIN_BUILT_IN;
     if (program->kernel_count || program->users || program->origin == ORIGIN_LINK ||
-        (plan->step == STEP_COMPILE && program->origin == ORIGIN_BUILT_IN))
+        (plan->step == STEP_COMPILE && !can_compile))
         return CL_INVALID_OPERATION;
     return CL_SUCCESS;
 }

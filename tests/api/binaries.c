@@ -74,6 +74,9 @@ static void binary_of_a_compiled_object_links(void)
     assert_int_equal(
         INFO(cl_uint, clGetProgramBuildInfo, loaded, fx.device, CL_PROGRAM_BINARY_TYPE),
         CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+    if (fx.clspan)
+        GIVES(CL_INVALID_OPERATION,
+              clCompileProgram(loaded, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
     assert_stores(NEW(clLinkProgram, fx.context, 0, NULL, NULL, 1, &loaded, NULL, NULL), 4, 5);
 }
 
