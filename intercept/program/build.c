@@ -129,12 +129,25 @@ static cl_int take_result(struct unit *unit, const struct preparation *ready,
     return status;
 }
 
-static bool is_chosen(const struct unit *unit, const struct build_plan *plan)
+static bool is_named(cl_device_id device, const struct build_plan *plan)
 {
     for (cl_uint i = 0; i < plan->device_count; i++)
-        if (plan->devices[i] == unit->device)
+        if (plan->devices[i] == device)
             return true;
     return !plan->device_count;
+}
+
+/* A build for a device serves its sub-devices too, unless they have had their own. A link names
+ * every device that its inputs serve. */
+static bool is_chosen(const struct unit *unit, const struct build_plan *plan)
+{
+    for (cl_device_id device = unit->device; device; device = device->parent) {
+        if (is_named(device, plan))
+            return true;
+        if (unit->was_named || plan->step == STEP_LINK)
+            break;
+    }
+    return false;
 }
 
 static void hold_inputs(const struct build_plan *plan, bool holds)
@@ -162,6 +175,8 @@ cl_int program_run(cl_program program, const struct build_plan *plan)
         if (is_chosen(&program->units[i], plan)) {
             unit_reset(&program->units[i]);
             program->units[i].status = CL_BUILD_IN_PROGRESS;
+            program->units[i].was_named =
+                plan->device_count && is_named(program->units[i].device, plan);
             if (plan->options)
                 bytes_printf(&program->units[i].options, "%s", plan->options);
         }

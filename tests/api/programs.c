@@ -282,6 +282,34 @@ static void linked_program_knows_its_arguments(void)
     }
 }
 
+static void build_for_a_device_serves_its_sub_devices(void)
+{
+    need_clspan(); /* PoCL has one build for a device and all its parts */
+    need(DEVICE_INFO(cl_uint, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1, "sub-devices");
+    static const cl_device_partition_property one[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1,
+                                                       CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+    cl_device_id devices[2] = {fx.device};
+    OK(clCreateSubDevices(fx.device, one, 1, &devices[1], NULL));
+    KEEP(devices[1]);
+    cl_context context = NEW(clCreateContext, NULL, 2, devices, NULL, NULL);
+    cl_command_queue queue = NEW(clCreateCommandQueue, context, devices[1], 0);
+    cl_mem to = NEW(clCreateBuffer, context, 0, sizeof(cl_ulong), NULL);
+    cl_program program = NEW(clCreateProgramWithSource, context, 1, &(const char *){scaled}, NULL);
+    static const struct {
+        size_t device;
+        const char *options;
+        cl_ulong stored;
+    } builds[] = {
+        {0, "-DFACTOR=3", 3}, {0, "-DFACTOR=4", 4}, {1, "-DFACTOR=3", 3}, {0, "-DFACTOR=4", 3}};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        OK(clBuildProgram(program, 1, &devices[builds[i].device], builds[i].options, NULL, NULL));
+        cl_kernel kernel = WITH_ARGS(kernel_of(program, "store"), MEM(to), ARG(cl_ulong, 1));
+        launch(queue, kernel, 1);
+        assert_int_equal(*(cl_ulong *)read_buffer(queue, to, sizeof(cl_ulong)), builds[i].stored);
+        release_now(kernel);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -300,6 +328,7 @@ int main(int argc, char **argv)
         TEST(kernel_without_arguments_builds_and_links),
         TEST(compile_and_link_failures_have_their_own_codes),
         TEST(linked_program_knows_its_arguments),
+        TEST(build_for_a_device_serves_its_sub_devices),
     };
     return RUN_TESTS(tests, argc, argv);
 }
