@@ -32,12 +32,13 @@ static cl_int take_binary(struct unit *unit, const unsigned char *data, size_t s
     if (!data || !size)
         return CL_INVALID_VALUE;
     binary_fini(&unit->given);
-    if (!binary_is_clspan(data, size)) {
+    size_t unpadded = binary_unpadded_size(data, size);
+    if (!binary_is_clspan(data, unpadded)) {
         bytes_append(&unit->given.driver, data, size);
         return unit->given.driver.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
     }
     /* Drivers cannot be relied on to refuse each other's binaries. */
-    return binary_read(&unit->given, data, size)
+    return binary_read(&unit->given, data, unpadded)
                ?: strcmp(unit->given.vendor, device_text(unit->device, CL_DEVICE_VENDOR)) == 0
                   ? CL_SUCCESS
                   : CL_INVALID_BINARY;

@@ -8,6 +8,7 @@
 #define MAGIC "CLSPANPB"
 #define WORD sizeof(uint64_t)
 #define FORMAT_VERSION 1
+#define MAX_PADDING 8
 
 enum {
     KERNEL_MAY_PRINT = 1 << 0,
@@ -142,6 +143,16 @@ static void take_signature(struct input *input, struct signature *signature)
         parameter->name = take_text(input);
         parameter->type_name = take_text(input);
     }
+}
+
+size_t binary_unpadded_size(const void *data, size_t size)
+{
+    const char *text = data;
+    size_t end = size;
+
+    while (end && size - end < MAX_PADDING && (!text[end - 1] || strchr("\r\n", text[end - 1])))
+        end--;
+    return end;
 }
 
 bool binary_is_clspan(const void *data, size_t size)

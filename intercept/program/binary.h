@@ -16,6 +16,8 @@ struct binary {
     signature_array signatures;
 };
 
+/* The size without the few NULs or line ends that a program may add when it reads a file. */
+size_t binary_unpadded_size(const void *data, size_t size);
 /* Whether the bytes claim to be clspan's, at either end, rather than a driver's own. */
 bool binary_is_clspan(const void *data, size_t size);
 /* CL_INVALID_BINARY if it is damaged or from a later release. Call binary_fini either way. */

@@ -231,6 +231,20 @@ static void spirv_kernel_keeps_a_scalar_that_equals_a_handle(void)
     assert_stores(build(program), handle, handle);
 }
 
+static void binary_may_end_in_a_few_nuls_or_line_ends(void)
+{
+    need_clspan();
+    struct binaries padded = binaries_of(built_program(source, NULL));
+    size_t size = padded.sizes[0];
+    padded.data[0] = memcpy(host_zeros(size + 9), padded.data[0], size);
+    padded.data[0][size + 1] = '\n';
+    for (padded.sizes[0] = size + 1; padded.sizes[0] <= size + 8; padded.sizes[0] += 7)
+        assert_stores(build(load(fx.device_count, padded)), 4, 5);
+    assert_invalid_binary(padded.data[0], size + 9);
+    padded.data[0][size] = 'x';
+    assert_invalid_binary(padded.data[0], size + 2);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "--print-binary") == 0)
@@ -247,6 +261,7 @@ int main(int argc, char **argv)
         TEST(damaged_binaries_are_invalid),
         TEST(missing_binaries_are_invalid_values),
         TEST(spirv_kernel_keeps_a_scalar_that_equals_a_handle),
+        TEST(binary_may_end_in_a_few_nuls_or_line_ends),
     };
     return RUN_TESTS(tests, argc, argv);
 }

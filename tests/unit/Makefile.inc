@@ -1,4 +1,5 @@
 unit_tests = \
+	tests/unit/binary \
 	tests/unit/containers \
 	tests/unit/hosts \
 	tests/unit/settings \
@@ -8,6 +9,7 @@ TESTS += $(unit_tests)
 EXTRA_DIST += tests/unit/unit.h
 
 unit_libs = libbase.la $(CMOCKA_LIBS)
+tests_unit_binary_LDADD = libbinary.la libprotocol.la $(unit_libs)
 tests_unit_containers_LDADD = $(unit_libs)
 tests_unit_hosts_LDADD = $(unit_libs)
 tests_unit_settings_LDADD = $(unit_libs)
