@@ -92,11 +92,16 @@ static void apply_facts(signature_array *signatures, const struct source_facts *
     ARRAY_EACH (signature, signatures) {
         signature->may_print = source_facts_may_print(facts);
         signature->may_use_atomics = source_facts_may_use_atomics(facts);
-        ARRAY_EACH (parameter, &signature->parameters)
+        ARRAY_EACH (parameter, &signature->parameters) {
+            if (parameter->form.kind == PARAMETER_NAMED && *parameter->type_name &&
+                !strstr(parameter->type_name, "sampler_t") &&
+                !source_facts_may_rename_samplers(facts))
+                parameter->form.kind = PARAMETER_VALUE;
             if (parameter->form.kind == PARAMETER_BUFFER && !parameter->only_reads)
                 parameter->only_reads = source_facts_only_reads(
                     facts, signature->name, parameter->name, parameter->type_name,
                     parameter->form.qualifiers & CL_KERNEL_ARG_TYPE_CONST);
+        }
     }
 }
 
@@ -176,7 +181,7 @@ cl_int program_run(cl_program program, const struct build_plan *plan)
             unit_reset(&program->units[i]);
             program->units[i].status = CL_BUILD_IN_PROGRESS;
             program->units[i].was_named =
-                plan->device_count && is_named(program->units[i].device, plan);
+                plan->step != STEP_LOAD && is_named(program->units[i].device, plan);
             if (plan->options)
                 bytes_printf(&program->units[i].options, "%s", plan->options);
         }

@@ -13,7 +13,7 @@ struct unit {
     struct site *site;
     uint64_t id; /* of the driver's program, or 0 */
     cl_build_status status;
-    bool was_named; /* in the device list of its last build */
+    bool was_named; /* its last build was its own, not an ancestor's */
     cl_program_binary_type binary_type;
     size_t variables_size;
     struct bytes options, log;

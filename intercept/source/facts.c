@@ -10,7 +10,7 @@
 struct source_facts {
     struct map writes; /* by kernel and argument: whether some run may store through it */
     bool doubtful;     /* about all arguments */
-    bool uses_atomics, prints;
+    bool uses_atomics, prints, renames_samplers;
 };
 
 static uint64_t key_of(const char *kernel, const char *argument)
@@ -42,6 +42,24 @@ static void study_kernel(struct source_facts *facts, const struct code *code,
     }
 }
 
+/* A typedef may have its words in any order, and typeof can take a sampler's type anywhere. */
+static bool renames_samplers(const struct code *code)
+{
+    bool in_typedef = false, in_sampler = false, has_sampler = false, has_typeof = false;
+
+    ARRAY_EACH (token, &code->tokens) {
+        if (token->kind == ';' || token->kind == '{')
+            in_typedef = in_sampler = false;
+        in_typedef |= word_is(token->symbol, WORD_TYPEDEF);
+        in_sampler |= symbol_is(token->symbol, "sampler_t");
+        has_sampler |= in_sampler;
+        has_typeof |= word_is(token->symbol, WORD_UNSAFE) && strstr(token->symbol->text, "typeof");
+        if ((in_typedef && in_sampler) || (has_typeof && has_sampler))
+            return true;
+    }
+    return false;
+}
+
 static void study(struct code *code, void *context)
 {
     struct source_facts *facts = context;
@@ -50,6 +68,7 @@ static void study(struct code *code, void *context)
         facts->uses_atomics |= word_is(token->symbol, WORD_ATOMIC);
         facts->prints |= word_is(token->symbol, WORD_PRINTS);
     }
+    facts->renames_samplers |= renames_samplers(code);
     facts->doubtful = facts->doubtful || !code_finish(code);
     ARRAY_EACH (function, &code->functions)
         if (function->is_kernel && !facts->doubtful)
@@ -62,7 +81,7 @@ struct source_facts *source_facts_create(const struct source_bundle *bundle)
     struct pool pool = {.work = MAX_STEPS};
 
     if (facts && !preprocess_bundle(&pool, bundle, study, facts))
-        facts->doubtful = facts->uses_atomics = facts->prints = true;
+        facts->doubtful = facts->uses_atomics = facts->prints = facts->renames_samplers = true;
     pool_fini(&pool);
     if (pool.failure != POOL_NO_MEMORY)
         return facts;
@@ -91,6 +110,11 @@ bool source_facts_only_reads(const struct source_facts *facts, const char *kerne
 bool source_facts_may_use_atomics(const struct source_facts *facts)
 {
     return facts->uses_atomics;
+}
+
+bool source_facts_may_rename_samplers(const struct source_facts *facts)
+{
+    return facts->renames_samplers;
 }
 
 bool source_facts_may_print(const struct source_facts *facts)

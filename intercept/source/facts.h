@@ -17,6 +17,8 @@ bool source_facts_only_reads(const struct source_facts *facts, const char *kerne
                              const char *argument, const char *type_name, bool is_const);
 /* Whether the source may use atomic functions. */
 bool source_facts_may_use_atomics(const struct source_facts *facts);
+/* Whether the source may have another name for sampler_t. */
+bool source_facts_may_rename_samplers(const struct source_facts *facts);
 /* Whether the source may call printf. */
 bool source_facts_may_print(const struct source_facts *facts);
 
