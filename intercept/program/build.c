@@ -3,7 +3,6 @@
 
 #include "intercept/core/runtime.h"
 #include "intercept/program/program.h"
-#include "intercept/source/facts.h"
 
 /* What is worked out once, from the source, for all devices. */
 struct preparation {
@@ -29,8 +28,7 @@ static void prepare(struct preparation *ready, cl_program program, const struct 
                                        plan->headers, plan->header_count, &ready->log);
     if (ready->status == CL_SUCCESS) {
         append_files(&ready->shipped, ready->bundle.files.items, ready->bundle.files.count);
-        if (plan->step == STEP_BUILD)
-            ready->facts = source_facts_create(&ready->bundle);
+        ready->facts = source_facts_create(&ready->bundle);
     }
     append_files(&ready->headers, plan->headers, plan->header_count);
     if (ready->shipped.failed || ready->headers.failed)
@@ -105,8 +103,25 @@ static void apply_facts(signature_array *signatures, const struct source_facts *
     }
 }
 
-static cl_int take_result(struct unit *unit, const struct preparation *ready,
-                          struct request *request)
+/* Adds to the driver's description of the kernels, and keeps the facts for a later link. */
+static bool learn(struct unit *unit, const struct build_plan *plan, const struct preparation *ready)
+{
+    bool ok = signatures_restore(&unit->signatures, &unit->given.signatures) &&
+              (!ready->facts || source_facts_add(&unit->facts, ready->facts));
+
+    for (size_t i = 0; ok && i < plan->input_count; i++)
+        ok = source_facts_add(&unit->facts, program_unit(plan->inputs[i], unit->device)->facts);
+    if (!ok) {
+        source_facts_destroy(unit->facts);
+        unit->facts = NULL;
+    }
+    if (unit->facts)
+        apply_facts(&unit->signatures, unit->facts);
+    return ok;
+}
+
+static cl_int take_result(struct unit *unit, const struct build_plan *plan,
+                          const struct preparation *ready, struct request *request)
 {
     cl_int status = request_wait(request);
     struct reader reader = {request->answer.data, request->answer.size};
@@ -123,10 +138,8 @@ static cl_int take_result(struct unit *unit, const struct preparation *ready,
             unit->binary_type = result.built.binary_type ?: unit->given.type;
         unit->variables_size = result.built.variables_size;
         if (!signatures_read(&unit->signatures, READER_OF(result.built.kernels)) ||
-            !signatures_restore(&unit->signatures, &unit->given.signatures))
+            !learn(unit, plan, ready))
             status = CL_OUT_OF_HOST_MEMORY;
-        else if (ready->facts)
-            apply_facts(&unit->signatures, ready->facts);
     } else if (unit->site->node->is_lost) {
         bytes_printf(&unit->log, "clspan: %s\n", cluster.fault.text);
     }
@@ -201,7 +214,7 @@ cl_int program_run(cl_program program, const struct build_plan *plan)
         if (!is_chosen(unit, plan))
             continue;
         cl_int status =
-            requests[i].id ? take_result(unit, &ready, &requests[i]) : requests[i].status;
+            requests[i].id ? take_result(unit, plan, &ready, &requests[i]) : requests[i].status;
         unit->status = plan->step == STEP_LOAD ? CL_BUILD_NONE
                        : status == CL_SUCCESS  ? CL_BUILD_SUCCESS
                                                : CL_BUILD_ERROR;
@@ -210,8 +223,7 @@ cl_int program_run(cl_program program, const struct build_plan *plan)
     hold_inputs(plan, false);
     program->users--;
 
-    if (ready.facts)
-        source_facts_destroy(ready.facts);
+    source_facts_destroy(ready.facts);
     source_bundle_fini(&ready.bundle);
     bytes_fini(&ready.shipped);
     bytes_fini(&ready.headers);

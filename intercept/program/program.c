@@ -11,6 +11,8 @@ void unit_reset(struct unit *unit)
     bytes_fini(&unit->log);
     bytes_fini(&unit->exported);
     signatures_fini(&unit->signatures);
+    source_facts_destroy(unit->facts);
+    unit->facts = NULL;
 }
 
 static void destroy(struct handle *handle)

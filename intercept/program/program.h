@@ -5,7 +5,7 @@
 
 #include "intercept/core/context.h"
 #include "intercept/program/binary.h"
-#include "intercept/source/bundle.h"
+#include "intercept/source/facts.h"
 
 /* The program on one device. */
 struct unit {
@@ -18,8 +18,9 @@ struct unit {
     size_t variables_size;
     struct bytes options, log;
     signature_array signatures;
-    struct binary given;   /* what the program was created from, for ORIGIN_BINARY */
-    struct bytes exported; /* CL_PROGRAM_BINARIES, once asked for */
+    struct source_facts *facts; /* of all the source that went into it, or NULL */
+    struct binary given;        /* what the program was created from, for ORIGIN_BINARY */
+    struct bytes exported;      /* CL_PROGRAM_BINARIES, once asked for */
 };
 
 struct _cl_program {

@@ -8,8 +8,10 @@
 #define MAX_STEPS 8000000
 
 struct source_facts {
-    struct map writes; /* by kernel and argument: whether some run may store through it */
-    bool doubtful;     /* about all arguments */
+    struct map writes;  /* by kernel and argument: whether some run may store through it */
+    bool doubtful;      /* some of the code is not understood, and has no part in `writes` */
+    struct map kernels; /* in how many runs each is certainly defined by code that is understood */
+    int64_t runs;
     bool uses_atomics, prints, renames_samplers;
 };
 
@@ -24,7 +26,11 @@ static void study_kernel(struct source_facts *facts, const struct code *code,
 {
     const struct code_token *tokens = code->tokens.items;
     const char *kernel_name = tokens[kernel->parameters - 1].symbol->text;
+    struct map_entry *defined = map_insert(&facts->kernels, key_of(kernel_name, ""));
 
+    if (pool_check(code->pool, defined) && !tokens[kernel->body].optional &&
+        defined->number == facts->runs)
+        defined->number++;
     for (size_t at = kernel->parameters; at++ < code_partner(code, kernel->parameters);) {
         size_t begin = at;
         struct symbol *name = code_read_parameter(code, &at);
@@ -73,6 +79,13 @@ static void study(struct code *code, void *context)
     ARRAY_EACH (function, &code->functions)
         if (function->is_kernel && !facts->doubtful)
             study_kernel(facts, code, function);
+    facts->runs++;
+}
+
+static void forget_kernels(struct source_facts *facts)
+{
+    map_fini(&facts->writes);
+    map_fini(&facts->kernels);
 }
 
 struct source_facts *source_facts_create(const struct source_bundle *bundle)
@@ -82,6 +95,8 @@ struct source_facts *source_facts_create(const struct source_bundle *bundle)
 
     if (facts && !preprocess_bundle(&pool, bundle, study, facts))
         facts->doubtful = facts->uses_atomics = facts->prints = facts->renames_samplers = true;
+    if (facts && facts->doubtful)
+        forget_kernels(facts);
     pool_fini(&pool);
     if (pool.failure != POOL_NO_MEMORY)
         return facts;
@@ -89,10 +104,42 @@ struct source_facts *source_facts_create(const struct source_bundle *bundle)
     return NULL;
 }
 
+bool source_facts_add(struct source_facts **sum, const struct source_facts *part)
+{
+    static const struct source_facts unknown = {
+        .doubtful = true, .uses_atomics = true, .prints = true, .renames_samplers = true};
+    struct source_facts *facts = *sum = *sum ?: calloc(1, sizeof(*facts));
+
+    if (!facts)
+        return false;
+    part = part ?: &unknown;
+    facts->doubtful |= part->doubtful;
+    facts->uses_atomics |= part->uses_atomics;
+    facts->prints |= part->prints;
+    facts->renames_samplers |= part->renames_samplers;
+    for (size_t i = 0; i < part->writes.capacity; i++) {
+        const struct map_entry *from = &part->writes.entries[i];
+        struct map_entry *to = map_insert(&facts->writes, from->key);
+
+        if (to)
+            to->number |= from->number;
+        else if (from->key)
+            return false;
+    }
+    /* A sum has no runs, so each kernel that it lists is defined in all of them. */
+    for (size_t i = 0; i < part->kernels.capacity; i++) {
+        const struct map_entry *from = &part->kernels.entries[i];
+
+        if (from->key && from->number == part->runs && !map_insert(&facts->kernels, from->key))
+            return false;
+    }
+    return true;
+}
+
 void source_facts_destroy(struct source_facts *facts)
 {
     if (facts)
-        map_fini(&facts->writes);
+        forget_kernels(facts);
     free(facts);
 }
 
@@ -104,7 +151,9 @@ bool source_facts_only_reads(const struct source_facts *facts, const char *kerne
     /* Neither proves anything, since a cast overrides both. */
     (void)type_name;
     (void)is_const;
-    return !facts->doubtful && entry && !entry->number;
+    /* Code that is not understood may hold the kernel, unless other code certainly does. */
+    return entry && !entry->number &&
+           (!facts->doubtful || map_find(&facts->kernels, key_of(kernel, "")));
 }
 
 bool source_facts_may_use_atomics(const struct source_facts *facts)

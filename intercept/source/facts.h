@@ -7,8 +7,11 @@
 
 struct source_facts;
 
-/* The bundle must outlive the facts. NULL when out of memory. */
+/* NULL when out of memory. */
 struct source_facts *source_facts_create(const struct source_bundle *bundle);
+/* Adds a part of a linked program to `*sum`, which starts as NULL. A NULL part is code of which
+ * nothing is known. False when out of memory: the sum is then fit only to be destroyed. */
+bool source_facts_add(struct source_facts **sum, const struct source_facts *part);
 void source_facts_destroy(struct source_facts *facts);
 
 /* Whether `kernel` certainly never stores through its global pointer `argument`. The type name

@@ -138,7 +138,7 @@ static void chain_across_workers_makes_no_round_trip(void)
 }
 
 /* Every worker adds the same terms to sums of its own, three times over. */
-static void check_sent_once(const char *name, cl_mem_flags flags, size_t words)
+static void check_sent_once(cl_kernel kernel, cl_mem_flags flags, size_t words)
 {
     worker_count = need_workers(2, workers);
     size_t size = words * WORD;
@@ -150,7 +150,7 @@ static void check_sent_once(const char *name, cl_mem_flags flags, size_t words)
     cl_mem shared = NEW(clCreateBuffer, fx.context, flags | CL_MEM_COPY_HOST_PTR, size, terms);
     for (int round = 0; round < 3; round++) {
         for (size_t i = 0; i < worker_count; i++)
-            launch(workers[i], accumulate_kernel(name, sums[i], shared, words), words);
+            launch(workers[i], WITH_ARGS(kernel, MEM(sums[i]), MEM(shared), UINT(words)), words);
         accumulate_model(model, terms, words);
         finish_all();
     }
@@ -165,22 +165,22 @@ static void check_sent_once(const char *name, cl_mem_flags flags, size_t words)
 
 static void read_only_buffer_reaches_each_worker_once(void)
 {
-    check_sent_once("accumulate_plain", CL_MEM_READ_ONLY, 8 * KIB);
+    check_sent_once(shared_kernel("accumulate_plain"), CL_MEM_READ_ONLY, 8 * KIB);
 }
 
 static void constant_argument_reaches_each_worker_once(void)
 {
-    check_sent_once("accumulate_constant", CL_MEM_READ_WRITE, 8 * KIB);
+    check_sent_once(shared_kernel("accumulate_constant"), CL_MEM_READ_WRITE, 8 * KIB);
 }
 
 static void plainly_read_const_argument_reaches_each_worker_once(void)
 {
-    check_sent_once("accumulate", CL_MEM_READ_WRITE, 8 * KIB);
+    check_sent_once(shared_kernel("accumulate"), CL_MEM_READ_WRITE, 8 * KIB);
 }
 
 static void broadcast_leaves_the_program_once(void)
 {
-    check_sent_once("accumulate_plain", CL_MEM_READ_ONLY, LARGE_WORDS);
+    check_sent_once(shared_kernel("accumulate_plain"), CL_MEM_READ_ONLY, LARGE_WORDS);
 }
 
 /* Two tiles, each on its own worker. A halo is a row, or a column of HALO bytes a row. */
@@ -281,6 +281,24 @@ static void overlapping_sub_buffers_move_only_the_overlap(void)
     ASSERT_BUFFER(workers[0], grid, model, 2 * TILE);
 }
 
+static void linked_kernels_input_reaches_each_worker_once(void)
+{
+    need(!runs_on(NVIDIA), "a driver that describes linked kernels");
+    cl_program parts[] = {
+        program_from("uint triple(uint x);\n"
+                     "kernel void sum(global uint *to, global uint *from, uint count) {\n"
+                     "    size_t i = get_global_id(0);\n"
+                     "    if (i < count) to[i] = triple(to[i]) + from[i];\n"
+                     "}\n"),
+        /* Nothing can be proved of this part. */
+        program_from("uint triple(uint x) { return ({ 3 * x; }); }\n")};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        OK(clCompileProgram(parts[i], 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+    parts[0] = NEW(clLinkProgram, fx.context, 0, NULL, "-create-library", 1, parts, NULL, NULL);
+    cl_program linked = NEW(clLinkProgram, fx.context, 0, NULL, NULL, 2, parts, NULL, NULL);
+    check_sent_once(kernel_of(linked, "sum"), CL_MEM_READ_WRITE, 8 * KIB);
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -297,6 +315,7 @@ int main(int argc, char **argv)
         TEST(halo_exchange_by_rect_copies_moves_only_the_halo),
         TEST(halo_exchange_by_sub_buffers_moves_only_the_halo),
         TEST(overlapping_sub_buffers_move_only_the_overlap),
+        TEST(linked_kernels_input_reaches_each_worker_once),
     };
     return RUN_TESTS(tests, argc, argv);
 }
