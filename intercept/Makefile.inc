@@ -1,10 +1,11 @@
 include intercept/source/Makefile.inc
 
-# The program binary format, apart so that its tests need no OpenCL.
+# The formats of programs, apart so that their tests need no OpenCL.
 noinst_LTLIBRARIES += libbinary.la
 libbinary_la_SOURCES = \
 	intercept/program/binary.c intercept/program/binary.h \
-	intercept/program/signature.c intercept/program/signature.h
+	intercept/program/signature.c intercept/program/signature.h \
+	intercept/program/spirv.c intercept/program/spirv.h
 
 lib_LTLIBRARIES += libclspan.la
 libclspan_la_SOURCES = \

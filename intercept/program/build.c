@@ -3,6 +3,7 @@
 
 #include "intercept/core/runtime.h"
 #include "intercept/program/program.h"
+#include "intercept/program/spirv.h"
 
 /* What is worked out once, from the source, for all devices. */
 struct preparation {
@@ -103,14 +104,23 @@ static void apply_facts(signature_array *signatures, const struct source_facts *
     }
 }
 
+static bool apply_il(struct unit *unit, cl_program from)
+{
+    return from->origin != ORIGIN_IL ||
+           spirv_describe(&unit->signatures, from->content.data, from->content.size);
+}
+
 /* Adds to the driver's description of the kernels, and keeps the facts for a later link. */
-static bool learn(struct unit *unit, const struct build_plan *plan, const struct preparation *ready)
+static bool learn(cl_program program, struct unit *unit, const struct build_plan *plan,
+                  const struct preparation *ready)
 {
     bool ok = signatures_restore(&unit->signatures, &unit->given.signatures) &&
+              apply_il(unit, program) &&
               (!ready->facts || source_facts_add(&unit->facts, ready->facts));
 
     for (size_t i = 0; ok && i < plan->input_count; i++)
-        ok = source_facts_add(&unit->facts, program_unit(plan->inputs[i], unit->device)->facts);
+        ok = apply_il(unit, plan->inputs[i]) &&
+             source_facts_add(&unit->facts, program_unit(plan->inputs[i], unit->device)->facts);
     if (!ok) {
         source_facts_destroy(unit->facts);
         unit->facts = NULL;
@@ -120,7 +130,7 @@ static bool learn(struct unit *unit, const struct build_plan *plan, const struct
     return ok;
 }
 
-static cl_int take_result(struct unit *unit, const struct build_plan *plan,
+static cl_int take_result(cl_program program, struct unit *unit, const struct build_plan *plan,
                           const struct preparation *ready, struct request *request)
 {
     cl_int status = request_wait(request);
@@ -138,7 +148,7 @@ static cl_int take_result(struct unit *unit, const struct build_plan *plan,
             unit->binary_type = result.built.binary_type ?: unit->given.type;
         unit->variables_size = result.built.variables_size;
         if (!signatures_read(&unit->signatures, READER_OF(result.built.kernels)) ||
-            !learn(unit, plan, ready))
+            !learn(program, unit, plan, ready))
             status = CL_OUT_OF_HOST_MEMORY;
     } else if (unit->site->node->is_lost) {
         bytes_printf(&unit->log, "clspan: %s\n", cluster.fault.text);
@@ -213,8 +223,8 @@ cl_int program_run(cl_program program, const struct build_plan *plan)
 
         if (!is_chosen(unit, plan))
             continue;
-        cl_int status =
-            requests[i].id ? take_result(unit, plan, &ready, &requests[i]) : requests[i].status;
+        cl_int status = requests[i].id ? take_result(program, unit, plan, &ready, &requests[i])
+                                       : requests[i].status;
         unit->status = plan->step == STEP_LOAD ? CL_BUILD_NONE
                        : status == CL_SUCCESS  ? CL_BUILD_SUCCESS
                                                : CL_BUILD_ERROR;

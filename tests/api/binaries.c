@@ -232,8 +232,12 @@ static void spirv_kernel_keeps_a_scalar_that_equals_a_handle(void)
     void *reported = INFO_ARRAY(&size, clGetProgramInfo, program, CL_PROGRAM_IL);
     assert_int_equal(size, sizeof module);
     ASSERT_BYTES(reported, module, size);
-    uintptr_t handle = (uintptr_t)empty_buffer(8);
-    assert_stores(build(program), handle, handle);
+    OK(clBuildProgram(program, 0, NULL, "-cl-mad-enable", NULL, NULL));
+    const uintptr_t handles[] = {
+        (uintptr_t)empty_buffer(8),
+        DEVICE_INFO(cl_bool, CL_DEVICE_IMAGE_SUPPORT) ? (uintptr_t)image_ending_in(0) : 0};
+    for (size_t i = 0; i < COUNT_OF(handles); i++)
+        assert_stores(program, handles[i], handles[i]);
 }
 
 static void binary_may_end_in_a_few_nuls_or_line_ends(void)
