@@ -223,12 +223,54 @@ UNIT_TEST(atomics_and_printf_are_noticed)
     }
 }
 
+static void add_source(struct source_facts **sum, const char *source)
+{
+    struct source_bundle bundle = bundle_of(source ?: "", "");
+    struct source_facts *part = source ? source_facts_create(&bundle) : NULL;
+
+    assert_true(source_facts_add(sum, part));
+    source_facts_destroy(part);
+    source_bundle_fini(&bundle);
+}
+
+UNIT_TEST(linked_parts_keep_only_certain_proofs)
+{
+#define READER "kernel void k(global int *a) { int x = *a; }\n"
+#define MERGED "#ifdef cl_khr_fp64\n" READER "#endif\n"
+#define FORKED "#ifdef cl_khr_fp64\n#define X\n" READER "#endif\n"
+    static const struct {
+        const char *first, *second; /* NULL has no source */
+        bool only_reads, prints, renames_samplers;
+    } rows[] = {
+        {READER, "void f(sampler_t s) {} typedef long T;", true, false, false},
+        {READER, "void f(void) { printf(\"\"); }", true, true, false},
+        {READER, NULL, true, true, true},
+        {MERGED, "sampler_t typedef S;", true, false, true},
+        {MERGED, "kernel void k(global int *a) { *a = 1; }", false, false, false},
+        {MERGED, "constant sampler_t s = 0; typedef __typeof__(s) S;", false, false, true},
+        {MERGED, NULL, false, true, true},
+        {FORKED, NULL, false, true, true},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct source_facts *sum = NULL;
+
+        add_source(&sum, rows[i].first);
+        add_source(&sum, rows[i].second);
+        assert_int_equal(source_facts_only_reads(sum, "k", "a", "int*", false), rows[i].only_reads);
+        assert_int_equal(source_facts_may_print(sum), rows[i].prints);
+        assert_int_equal(source_facts_may_rename_samplers(sum), rows[i].renames_samplers);
+        source_facts_destroy(sum);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unknown_names_are_not_read_only),
         cmocka_unit_test(many_device_conditions_are_merged_or_give_up),
         cmocka_unit_test(atomics_and_printf_are_noticed),
+        cmocka_unit_test(linked_parts_keep_only_certain_proofs),
     };
 
     return RUN_TABLE(reads, is_a_read) | RUN_TABLE(doubts, may_be_a_write) |
