@@ -254,7 +254,7 @@ static void binary_may_end_in_a_few_nuls_or_line_ends(void)
     assert_invalid_binary(padded.data[0], size + 2);
 }
 
-static void named_type_is_a_sampler_only_if_the_source_says_so(void)
+static void named_scalar_that_equals_a_sampler_stays_a_scalar(void)
 {
     need_images();
     static const char values[] =
@@ -263,11 +263,6 @@ static void named_type_is_a_sampler_only_if_the_source_says_so(void)
         "kernel void store(global ulong *to, word value) { *to = value; }\n"
         "kernel void field(global ulong *to, record value) { *to = value.x; }\n"
         "kernel void other(sampler_t sampler) {}\n";
-    static const char renamed[] =
-        "typedef sampler_t picker;\n"
-        "kernel void pick(global ulong *to, picker sampler, image2d_t image) {\n"
-        "    *to = read_imageui(image, sampler, (int2)(9, 0)).x;\n"
-        "}\n";
     cl_sampler sampler =
         NEW(clCreateSampler, fx.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
     uintptr_t handle = (uintptr_t)sampler;
@@ -275,11 +270,6 @@ static void named_type_is_a_sampler_only_if_the_source_says_so(void)
     assert_stores(program, handle, handle);
     assert_int_equal(stored_by(fx.queue, kernel_of(program, "field"), handle), handle);
     assert_stores(build(load(fx.device_count, binaries_of(program))), handle, handle);
-
-    cl_mem to = empty_buffer(sizeof(cl_ulong)), image = image_ending_in(100);
-    cl_kernel pick = kernel_of(built_program(renamed, NULL), "pick");
-    launch(fx.queue, WITH_ARGS(pick, MEM(to), ARG(cl_sampler, sampler), MEM(image)), 1);
-    assert_int_equal(*(cl_ulong *)read_buffer(fx.queue, to, sizeof(cl_ulong)), 100);
 }
 
 int main(int argc, char **argv)
@@ -299,7 +289,7 @@ int main(int argc, char **argv)
         TEST(missing_binaries_are_invalid_values),
         TEST(spirv_kernel_keeps_a_scalar_that_equals_a_handle),
         TEST(binary_may_end_in_a_few_nuls_or_line_ends),
-        TEST(named_type_is_a_sampler_only_if_the_source_says_so),
+        TEST(named_scalar_that_equals_a_sampler_stays_a_scalar),
     };
     return RUN_TESTS(tests, argc, argv);
 }

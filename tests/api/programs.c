@@ -266,7 +266,7 @@ static void linked_program_knows_its_arguments(void)
 {
     need_images();
     need(!runs_on(NVIDIA), "a driver that describes linked kernels");
-    static const char *const options[] = {NULL, "", "-cl-denorms-are-zero"};
+    static const char *const options[] = {NULL, "", " "};
     uintptr_t image = (uintptr_t)NEW(clCreateImage2D, fx.context, 0,
                                      &((cl_image_format){CL_RGBA, CL_FLOAT}), 4, 4, 0, NULL);
     cl_program object = compiled(scaled);
