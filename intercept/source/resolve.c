@@ -3,7 +3,8 @@
 #include "base/util.h"
 #include "intercept/source/choices.h"
 
-#define IS_POCL "defined(POCL_DEVICE_ADDRESS_BITS)"
+/* PoCL and NVIDIA's driver search the working directory before the -I folders. */
+#define WORKING_FOLDER_FIRST "(defined(POCL_DEVICE_ADDRESS_BITS) || defined(__NV_CL_C_VERSION))"
 
 /* Each run expands the site under one choice of definitions. */
 struct resolver {
@@ -108,10 +109,10 @@ static void resolve_include(struct resolver *self, const struct token *tokens, s
     }
     if (other != header)
         add_target(self, (struct target){.text = name.text, .header = other, .exists = other},
-                   "!" IS_POCL);
+                   "!" WORKING_FOLDER_FIRST);
     if (header || leaves_bundle(name.text))
         add_target(self, (struct target){.text = name.text, .header = header, .exists = header},
-                   other != header ? IS_POCL : NULL);
+                   other != header ? WORKING_FOLDER_FIRST : NULL);
 }
 
 /* Answers each __has_include that is not the driver's to answer. */
