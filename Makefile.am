@@ -16,7 +16,7 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE docs scripts
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts
 CLEANFILES =
 
 include base/Makefile.inc
