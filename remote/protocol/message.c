@@ -17,7 +17,7 @@ struct items {
 };
 
 struct layout {
-    const char *name, *declaration;
+    const char *declaration;
     size_t size;
     bool is_command;
     const struct field *fields; /* ends at offset 0 */
@@ -31,8 +31,7 @@ struct layout {
     case MESSAGE_##name: {                                                                         \
         typedef struct message_##name self;                                                        \
         static const struct field fields[] = {__VA_ARGS__{0, 0}};                                  \
-        static const struct layout layout = {#name, declaration, sizeof(self), is_command,         \
-                                             fields};                                              \
+        static const struct layout layout = {#name declaration, sizeof(self), is_command, fields}; \
         return &layout;                                                                            \
     }
 #define MESSAGE(name, fields) LAYOUT(name, #fields, false, fields)
@@ -58,11 +57,6 @@ uint64_t protocol_version(void)
         hash = hash_bytes(hash, &layout->size, sizeof(layout->size));
     }
     return hash;
-}
-
-const char *message_name(const struct message *message)
-{
-    return layout_of(message->type)->name;
 }
 
 bool message_is_command(const struct message *message)

@@ -194,7 +194,6 @@ union any_message {
 
 /* A hash of the release and of every message's layout. */
 uint64_t protocol_version(void);
-const char *message_name(const struct message *message);
 bool message_is_command(const struct message *message);
 
 size_t message_struct_size(const struct message *message);
