@@ -212,10 +212,10 @@ static cl_int submit_now(cl_event event, const struct work *work, bool blocks, b
 
     if (!node_is_remote(site->node))
         submission.flags = COMMAND_CALLED | (blocks ? COMMAND_BLOCKS : 0);
-    else if (is_doubtful)
+    if (is_doubtful)
         submission.request = request_open(&verdict, site->node);
     cl_int status = submit(&submission, work);
-    if (submission.request) {
+    if (is_doubtful) {
         verdict.is_answered |= !event->is_submitted;
         cl_int answer = request_wait(&verdict);
         status = status ?: answer;

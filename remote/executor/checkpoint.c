@@ -3,15 +3,17 @@
 
 void stream_fail(struct executor *executor, struct stream *stream, struct failure failure)
 {
-    struct failure *last =
-        stream->failures.items ? &stream->failures.items[stream->failures.count - 1] : NULL;
+    while (stream->failures.count) {
+        struct failure last = stream->failures.items[stream->failures.count - 1];
 
-    if (last && failure.first <= last->last + 1) {
-        last->first = MIN(last->first, failure.first);
-        last->last = MAX(last->last, failure.last);
-    } else if (!ARRAY_PUSH(&stream->failures, failure)) {
-        executor->port.fail("out of memory");
+        if (failure.first > last.last + 1)
+            break;
+        failure = (struct failure){MIN(last.first, failure.first), MAX(last.last, failure.last),
+                                   last.status};
+        stream->failures.count--;
     }
+    if (!ARRAY_PUSH(&stream->failures, failure))
+        executor->port.fail("out of memory");
 }
 
 cl_int stream_status(const struct stream *stream, uint64_t sequence)
