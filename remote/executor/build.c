@@ -129,7 +129,9 @@ static cl_int compile(struct build *build, const char *options)
     cl_int status = CL_SUCCESS;
     union any_message header;
 
-    while (!*message->folder && message_read_as(&headers, MESSAGE_file, &header)) {
+    /* A second try has its headers already. */
+    bool lacks_headers = !*message->folder && !build->parts.count;
+    while (lacks_headers && message_read_as(&headers, MESSAGE_file, &header)) {
         if (!ARRAY_RESERVE(&build->parts, 1) || !ARRAY_PUSH(&build->names, header.file.path))
             return CL_OUT_OF_HOST_MEMORY;
         cl_program part =
@@ -188,6 +190,24 @@ static void read_log(const struct build *build, struct bytes *log)
                     CL_PROGRAM_BUILD_LOG);
 }
 
+static cl_int run_again(struct build *build, bool wants_information, struct bytes *log)
+{
+    program_fini(&build->program);
+    build->program.object.program = NULL;
+    cl_int status = run_step(build, wants_information);
+    read_log(build, log);
+    return status;
+}
+
+/* Nodes that share a home folder build at once into one cache, and PoCL can then fail a step
+ * without a word. A fault in the source always has a diagnostic, or else fails twice. */
+static bool failed_unexplained(cl_int status, const struct bytes *log)
+{
+    return (status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+            status == CL_LINK_PROGRAM_FAILURE) &&
+           !strstr(bytes_text(log), "error:");
+}
+
 /* The library wants argument information, to know which arguments are handles. Asked for it,
  * NVIDIA's compiler writes a kernel without arguments in a way that its assembler rejects. So a
  * build is tried again without, and a compilation, which would fail only when linked, does not
@@ -202,20 +222,14 @@ static cl_int run_and_log(struct build *build, struct bytes *log)
                                               !(is_nvidia && message->step == STEP_COMPILE);
     cl_int status = run_step(build, wants_information);
 
-    if (may_refuse && wants_information &&
-        (status == CL_INVALID_LINKER_OPTIONS || status == CL_INVALID_BUILD_OPTIONS)) {
-        program_fini(&build->program);
-        build->program.object.program = NULL;
-        wants_information = false;
-        status = run_step(build, false);
-    }
     read_log(build, log);
-    if (status == CL_BUILD_PROGRAM_FAILURE && wants_information &&
-        strstr(bytes_text(log), "ptxas")) {
-        status = run_step(build, false);
-        read_log(build, log);
-    }
-    return status;
+    bool is_refused =
+        may_refuse ? status == CL_INVALID_LINKER_OPTIONS || status == CL_INVALID_BUILD_OPTIONS
+                   : status == CL_BUILD_PROGRAM_FAILURE && strstr(bytes_text(log), "ptxas");
+    if (wants_information && is_refused)
+        return run_again(build, false, log);
+    return !is_nvidia && failed_unexplained(status, log) ? run_again(build, wants_information, log)
+                                                         : status;
 }
 
 static cl_int run(struct task *task)

@@ -1,8 +1,10 @@
 /* Programs from source: building, headers, compiling and linking. */
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/api/work.h"
@@ -310,6 +312,32 @@ static void build_for_a_device_serves_its_sub_devices(void)
     }
 }
 
+static atomic_bool cache_fails;
+
+/* Stands in for libc's, for a driver in this process: a program's cache folder fails once. */
+int mkdir(const char *path, mode_t mode)
+{
+    if (strlen(basename(path)) < 32 || !atomic_exchange(&cache_fails, false))
+        return mkdirat(AT_FDCWD, path, mode);
+    errno = EIO;
+    return -1;
+}
+
+static void link_survives_a_passing_fault_of_the_drivers_cache(void)
+{
+    need_clspan();
+    need(runs_on(POCL) && fx.device_count == 1 && node_of(fx.device) == 0,
+         "PoCL alone, in process");
+    char source[256];
+    (void)snprintf(source, sizeof source, "kernel void uncached_%ld_%d(void) {}\n%s",
+                   (long)time(NULL), (int)getpid(), STORE_SOURCE("value + 1"));
+    cl_program object = compiled(source);
+    cache_fails = true;
+    cl_program program = NEW(clLinkProgram, fx.context, 0, NULL, NULL, 1, &object, NULL, NULL);
+    assert_false(cache_fails);
+    assert_stores(program, 4, 5);
+}
+
 int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
@@ -329,6 +357,7 @@ int main(int argc, char **argv)
         TEST(compile_and_link_failures_have_their_own_codes),
         TEST(linked_program_knows_its_arguments),
         TEST(build_for_a_device_serves_its_sub_devices),
+        TEST(link_survives_a_passing_fault_of_the_drivers_cache),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -23,7 +23,7 @@ hosts = cluster.hosts
 LONG = os.environ.get("CLSPAN_TEST_LONG") == "1"
 SEED = int(os.environ.get("FAULTS_SEED", "1"))
 HANG = 3600 if LONG else 180  # seconds after which a program counts as hung
-LINK_TIMEOUT = 2
+LINK_TIMEOUT = 2 if LONG else 3  # The short set runs beside other tests.
 ON_HOSTS = {"CLSPAN_HOSTS": "node1,node2"}
 
 
