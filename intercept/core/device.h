@@ -6,9 +6,6 @@
 #include "intercept/core/handle.h"
 #include "intercept/core/node.h"
 
-#define FIRST_PROPERTY CL_DEVICE_TYPE
-#define PROPERTY_COUNT (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED - FIRST_PROPERTY + 1)
-
 struct _cl_platform_id {
     struct handle handle;
 };

@@ -99,30 +99,29 @@ static void yield(void)
 }
 
 /* Sleeps for at most `timeout`, unless something moves first; true if it has. */
-static bool doze(uint64_t timeout, unsigned *count)
+static bool doze(uint64_t timeout, bool is_programs)
 {
     struct bell *current = bell;
     unsigned seen = bell_read(current);
 
     nodes_check();
     /* A resting thread keeps out of the drivers, where a thread of the program may be. */
-    if (poll_all(count == &sleepers || runtime_has_duties()))
+    if (poll_all(is_programs || runtime_has_duties()))
         return true;
     if (runtime.has_news && sleepers)
         bell_ring(bell);
     runtime.has_news = false;
-    ++*count;
+    sleepers += is_programs;
     unlock();
     bell_wait(current, seen, timeout);
     pthread_mutex_lock(&runtime.lock);
-    --*count;
+    sleepers -= is_programs;
     return false;
 }
 
 static void *make_progress(void *unused)
 {
     struct backoff backoff = {0};
-    unsigned dozing = 0;
 
     prctl(PR_SET_TIMERSLACK, MICROSECONDS);
     pthread_mutex_lock(&runtime.lock);
@@ -131,10 +130,10 @@ static void *make_progress(void *unused)
         uint64_t delay = is_needed ? backoff_delay(&backoff) : LONGEST_SLEEP;
 
         progress = is_needed ? PROGRESS_WORKING : PROGRESS_RESTING;
-        if (!is_needed || (delay ? doze(delay, &dozing) : runtime_poll()))
+        if (!is_needed || (delay ? doze(delay, false) : runtime_poll()))
             backoff_reset(&backoff);
         if (!is_needed)
-            doze(delay, &dozing);
+            doze(delay, false);
         else if (!delay)
             yield();
     }
@@ -210,7 +209,7 @@ void runtime_wait(bool (*is_over)(const void *), const void *argument)
         }
         /* Only workers' news rings the bell. */
         end_polling();
-        if (doze(cluster.executor || shipments_can_send() ? delay : LONGEST_SLEEP, &sleepers))
+        if (doze(cluster.executor || shipments_can_send() ? delay : LONGEST_SLEEP, true))
             backoff_reset(&backoff);
         begin_polling();
     }

@@ -5,10 +5,6 @@
 #include "remote/executor/mirror.h"
 #include "remote/executor/objects.h"
 
-/* The core queries are sent ahead, so that they cost no round trip and outlive a lost node. */
-#define FIRST_PROPERTY CL_DEVICE_TYPE
-#define LAST_PROPERTY CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED
-
 static bool enter(struct executor *executor, cl_device_id device, uint64_t id, uint32_t driver,
                   struct bytes *out)
 {
@@ -18,7 +14,7 @@ static bool enter(struct executor *executor, cl_device_id device, uint64_t id, u
     if (!object)
         return false;
     object->device = device;
-    for (cl_uint name = FIRST_PROPERTY; name <= LAST_PROPERTY; name++) {
+    for (cl_uint name = FIRST_PROPERTY; name < FIRST_PROPERTY + PROPERTY_COUNT; name++) {
         cl_int status;
 
         bytes_clear(&value);

@@ -16,6 +16,11 @@
 /* Ids below this are the root devices of each node. */
 #define FIRST_ID 0x10000
 
+/* The core device queries come with each device, so that they cost no round trip and outlive a
+ * lost node. */
+#define FIRST_PROPERTY CL_DEVICE_TYPE
+#define PROPERTY_COUNT (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED - FIRST_PROPERTY + 1)
+
 struct message {
     uint32_t type;
     uint32_t size; /* on the wire */

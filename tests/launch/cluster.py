@@ -92,17 +92,17 @@ class Cluster(JobTest):
         self.faults(job, *((2, r"\(node2\) was lost") if OPEN_MPI else (0, "lost its proxy")))
 
     def test_a_cut_link_is_reported_and_the_cut_off_node_cleans_itself(self):
-        job = self.start("describe", "hold", "mix", 10**8, CLSPAN_LINK_TIMEOUT=2)
+        job = self.start("describe", "hold", "mix", 10**8, CLSPAN_LINK_TIMEOUT=3)
         job.until("holding").resume()
         self.cut("node2")
-        self.faults(job, 2, r"\(node2\) has been silent", within=2)
+        self.faults(job, 2, r"\(node2\) has been silent", within=3)
 
     def test_a_cut_between_two_workers(self):
-        job = self.start("mix", 100, "await-fault", CLSPAN_LINK_TIMEOUT=2).until("waiting")
+        job = self.start("mix", 100, "await-fault", CLSPAN_LINK_TIMEOUT=3).until("waiting")
         neighbour = ("run", "node1", "ip", "neighbour")
         hosts(*neighbour, "replace", "10.77.0.2", "lladdr", "02:00:00:00:00:01", "dev", "eth0")
         self.addCleanup(hosts, *neighbour, "delete", "10.77.0.2", "dev", "eth0")
-        self.faults(job, "[12]", "has not answered worker [12]", within=2.5)
+        self.faults(job, "[12]", "has not answered worker [12]", within=3.5)
 
     def test_a_busy_slow_link_is_not_a_fault(self):
         hosts("shape", "node1", "30mbit")

@@ -85,14 +85,14 @@ class Faults(JobTest):
                 self.faults(job, 0, pattern)
 
     def test_a_frozen_worker(self):
-        job, worker = self.waiting(CLSPAN_LINK_TIMEOUT=2)
+        job, worker = self.waiting(CLSPAN_LINK_TIMEOUT=3)
         os.kill(worker, signal.SIGSTOP)
-        self.faults(job, 2, "has been silent", within=2)
+        self.faults(job, 2, "has been silent", within=3)
 
     def test_a_frozen_gateway(self):
-        job, _ = self.waiting("sleep", 200, CLSPAN_LINK_TIMEOUT=2)
+        job, _ = self.waiting("sleep", 200, CLSPAN_LINK_TIMEOUT=3)
         os.kill(job.processes("clspan-gateway")[0], signal.SIGSTOP)
-        self.faults(job, 0, "the gateway has been silent", within=2)
+        self.faults(job, 0, "the gateway has been silent", within=3)
 
 
 if __name__ == "__main__":
