@@ -314,10 +314,11 @@ static void build_for_a_device_serves_its_sub_devices(void)
 
 static atomic_bool cache_fails;
 
-/* Stands in for libc's, for a driver in this process: a program's cache folder fails once. */
-int mkdir(const char *path, mode_t mode)
+/* Stands in for libc's, for a driver in this process: a program's cache folder fails once.
+ * A sanitizer calls it too, before it is ready for instrumented code. */
+__attribute__((no_sanitize("address", "thread"))) int mkdir(const char *path, mode_t mode)
 {
-    if (strlen(basename(path)) < 32 || !atomic_exchange(&cache_fails, false))
+    if (!cache_fails || strlen(basename(path)) < 32 || !atomic_exchange(&cache_fails, false))
         return mkdirat(AT_FDCWD, path, mode);
     errno = EIO;
     return -1;
