@@ -126,15 +126,17 @@ static void *make_progress(void *unused)
     prctl(PR_SET_TIMERSLACK, MICROSECONDS);
     pthread_mutex_lock(&runtime.lock);
     while (!is_exiting) {
-        bool is_needed = !runtime.pollers && needs_polling();
-        uint64_t delay = is_needed ? backoff_delay(&backoff) : LONGEST_SLEEP;
-
-        progress = is_needed ? PROGRESS_WORKING : PROGRESS_RESTING;
-        if (!is_needed || (delay ? doze(delay, false) : runtime_poll()))
+        if (runtime.pollers || !needs_polling()) {
+            progress = PROGRESS_RESTING;
             backoff_reset(&backoff);
-        if (!is_needed)
-            doze(delay, false);
-        else if (!delay)
+            doze(LONGEST_SLEEP, false);
+            continue;
+        }
+        progress = PROGRESS_WORKING;
+        uint64_t delay = backoff_delay(&backoff);
+        if (delay ? doze(delay, false) : runtime_poll())
+            backoff_reset(&backoff);
+        if (!delay)
             yield();
     }
     unlock();

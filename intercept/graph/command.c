@@ -63,8 +63,7 @@ static struct work *copy_work(const struct work *work)
     if (keeps_size)
         held->work.keeps = memcpy(keeps, work->keeps, keeps_size);
     if (work->message) {
-        message_encode(&work->message->header, encoded);
-        message_read(&(struct reader){encoded, encoded_size}, &held->message);
+        message_copy(&work->message->header, encoded, &held->message);
         held->work.message = &held->message.command;
         /* The call has returned by the time it runs, without the pointer. */
         if (held->message.header.type == MESSAGE_map)

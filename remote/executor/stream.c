@@ -315,8 +315,7 @@ static void defer(struct executor *executor, struct stream *stream, const struct
     }
     *operation = *waiting;
     operation->arrival = ++executor->arrivals;
-    message_encode(&waiting->message.header, operation + 1);
-    message_read(&(struct reader){(const char *)(operation + 1), size}, &operation->message);
+    message_copy(&waiting->message.header, operation + 1, &operation->message);
     operation->message.command.flags &= ~(uint64_t)(COMMAND_CALLED | COMMAND_BLOCKS);
     if (operation->message.header.type == MESSAGE_map)
         operation->message.header.type = MESSAGE_marker;

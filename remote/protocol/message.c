@@ -123,6 +123,12 @@ void *message_encode(const struct message *message, void *out)
     return unfilled;
 }
 
+void message_copy(const struct message *message, void *room, union any_message *copy)
+{
+    message_encode(message, room);
+    message_read(&(struct reader){room, ((const struct message *)room)->size}, copy);
+}
+
 void message_append(struct bytes *bytes, const struct message *message)
 {
     void *room = bytes_extend(bytes, message_size(message));

@@ -207,6 +207,8 @@ size_t message_size(const struct message *message);
 /* Writes message_size bytes at `out`. Items with a count and no pointer are left for the caller
  * to fill, and the last of them start at the returned address. */
 void *message_encode(const struct message *message, void *out);
+/* A deep copy, which points into `room`, of message_size bytes. */
+void message_copy(const struct message *message, void *room, union any_message *copy);
 void message_append(struct bytes *bytes, const struct message *message);
 
 /* A run of encoded messages, aligned to 8 bytes. */
